@@ -1,0 +1,19 @@
+//! What the daemon and the XMP plugin must agree on: where sidecars are, how they are read,
+//! and which fields in them are ours.
+
+pub mod marks;
+mod read;
+
+use std::path::{Path, PathBuf};
+
+pub use read::{ReadError, Sidecar, parse};
+
+/// The names that a photo's sidecar may have: two like `photo.jpg.xmp`, then two like `photo.xmp`.
+pub fn paths(photo: &Path) -> [PathBuf; 4] {
+    [
+        photo.with_added_extension("xmp"),
+        photo.with_added_extension("XMP"),
+        photo.with_extension("xmp"),
+        photo.with_extension("XMP"),
+    ]
+}

@@ -1,0 +1,127 @@
+//! The year head: from a photo's embeddings to a score for each year.
+
+use serde::{Deserialize, Serialize};
+
+use super::{distribution::Distribution, tiling::Size, years::Years};
+
+/// Below this confidence, the frame alone leaves a photo in doubt.
+const SURE_CONFIDENCE: f64 = 0.5;
+
+/// A photo as the backbone saw it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Embeddings {
+    /// The working size, which fixes where the tiles lie.
+    pub frame: Size,
+    /// Of unit length: the frame alone, or the frame and every tile.
+    pub views: Vec<Vec<f32>>,
+}
+
+/// A linear map from an embedding to one logit a year.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Scorer {
+    /// `[years, width]`
+    pub weights: Vec<f32>,
+    pub bias: Vec<f32>,
+}
+
+/// How the views' logits are summed. The weights also calibrate the result.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Mix {
+    pub frame_alone: f32,
+    pub frame: f32,
+    /// For the mean of the tiles.
+    pub tiles: f32,
+}
+
+/// Tiles have a scorer of their own: through the frame's, they read too late.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Head {
+    pub frame: Scorer,
+    pub tile: Scorer,
+    pub mix: Mix,
+}
+
+pub fn dot(one: &[f32], other: &[f32]) -> f32 {
+    // Separate sums let the compiler vectorise.
+    let ((one, one_rest), (other, other_rest)) = (one.as_chunks::<16>(), other.as_chunks::<16>());
+    let mut sums = [0.0; 16];
+    for (one, other) in one.iter().zip(other) {
+        for lane in 0..16 {
+            sums[lane] += one[lane] * other[lane];
+        }
+    }
+    sums.iter().sum::<f32>() + one_rest.iter().zip(other_rest).map(|(one, other)| one * other).sum::<f32>()
+}
+
+impl Embeddings {
+    /// The tiles' mean embedding, which a linear scorer turns into their mean logits.
+    pub fn tile_mean(&self) -> Option<Vec<f32>> {
+        let tiles = &self.views[1..];
+        let mean = |index: usize| tiles.iter().map(|tile| tile[index]).sum::<f32>() / tiles.len() as f32;
+        Some((0..tiles.first()?.len()).map(mean).collect())
+    }
+}
+
+impl Scorer {
+    pub fn logits(&self, embedding: &[f32]) -> Vec<f32> {
+        debug_assert_eq!(self.weights.len(), Years::MODEL.count() * embedding.len());
+        self.weights
+            .chunks(embedding.len())
+            .zip(&self.bias)
+            .map(|(row, bias)| dot(row, embedding) + bias)
+            .collect()
+    }
+}
+
+impl Head {
+    /// What one view says by itself. View 0 is the frame.
+    pub fn view_logits(&self, index: usize, embedding: &[f32]) -> Vec<f32> {
+        let scorer = if index == 0 { &self.frame } else { &self.tile };
+        scorer.logits(embedding).into_iter().map(|logit| logit * self.mix.frame_alone).collect()
+    }
+
+    pub fn is_in_doubt(&self, frame: &[f32], allowed: Years) -> bool {
+        Distribution::from_logits(&self.view_logits(0, frame), allowed).estimate().confidence
+            < SURE_CONFIDENCE
+    }
+
+    /// What the views say together.
+    pub fn logits(&self, photo: &Embeddings) -> Vec<f32> {
+        let Some(tile_mean) = photo.tile_mean() else { return self.view_logits(0, &photo.views[0]) };
+        let (frame, tiles) = (self.frame.logits(&photo.views[0]), self.tile.logits(&tile_mean));
+        frame
+            .iter()
+            .zip(tiles)
+            .map(|(frame, tiles)| frame * self.mix.frame + tiles * self.mix.tiles)
+            .collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Scores a Gaussian around 1900 plus the embedding's only value.
+    fn scorer() -> Scorer {
+        let offsets = Years::MODEL.iter().map(|year| (year - 1900) as f32);
+        Scorer {
+            weights: offsets.clone().map(|offset| offset / 100.0).collect(),
+            bias: offsets.map(|offset| -offset * offset / 200.0).collect(),
+        }
+    }
+
+    #[test]
+    fn tiles_pull_the_year_by_their_weight() {
+        let head =
+            Head { frame: scorer(), tile: scorer(), mix: Mix { frame_alone: 1.0, frame: 0.75, tiles: 0.25 } };
+        let year = |views: &[f32]| {
+            let photo = Embeddings {
+                frame: Size::new(6, 4),
+                views: views.iter().map(|value| vec![*value]).collect(),
+            };
+            Distribution::from_logits(&head.logits(&photo), Years::MODEL).estimate().year
+        };
+        assert_eq!(year(&[40.0]), 1940);
+        assert_eq!(year(&[40.0, 70.0, 90.0, 60.0, 100.0]), 1950);
+    }
+}

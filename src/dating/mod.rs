@@ -1,0 +1,12 @@
+//! Dating logic. It is pure: no I/O, clock, tokio or candle.
+
+pub mod distribution;
+pub mod head;
+pub mod metadata;
+pub mod options;
+pub mod outcome;
+pub mod policy;
+pub mod scanners;
+pub mod tiling;
+pub mod timestamp;
+pub mod years;

@@ -1,0 +1,169 @@
+//! Finds a backbone's files, in a folder that the user gave or in the cache, and loads them.
+
+use std::{fs, path::PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use serde::Deserialize;
+
+use super::{
+    Backbone, DeviceChoice, Source, TextTower, TowerConfig, VisionTower, backbone::Tower,
+    checkpoint::Checkpoint, hub::Hub, ops::Backend,
+};
+
+pub struct Weights {
+    /// When set, nothing is downloaded.
+    pub local_folder: Option<PathBuf>,
+    pub cache_folder: PathBuf,
+}
+
+#[derive(Deserialize)]
+struct CheckpointConfig {
+    model_type: String,
+    #[serde(default)]
+    vision_config: TowerConfig,
+    #[serde(default)]
+    text_config: TowerConfig,
+}
+
+impl Weights {
+    /// Loads the very weights that a head was fitted on, or fails.
+    pub fn vision(&self, backbone: &Backbone, device: DeviceChoice) -> Result<VisionTower> {
+        let (tower, _) =
+            self.load_vision(&backbone.source, &backbone.config, Some(&backbone.digest), device)?;
+        Ok(tower)
+    }
+
+    /// Loads a backbone that has no head yet.
+    pub fn new_backbone(&self, source: &Source, device: DeviceChoice) -> Result<(VisionTower, Backbone)> {
+        let config = self.config(source)?.vision_config;
+        let (tower, digest) =
+            self.load_vision(source, &config, source.known_digest(Tower::Vision), device)?;
+        Ok((tower, Backbone { source: source.clone(), config, digest }))
+    }
+
+    pub fn text(&self, source: &Source) -> Result<TextTower> {
+        let config = self.config(source)?.text_config;
+        let path = self.small_file(source, "tokenizer.json")?;
+        let tokenizer = tokenizers::Tokenizer::from_file(&path)
+            .map_err(|error| anyhow!("cannot read {}: {error}", path.display()))?;
+        let digest = source.known_digest(Tower::Text);
+        Ok(self
+            .load(source, Tower::Text, digest, |checkpoint| TextTower::load(checkpoint, &config, tokenizer))?
+            .0)
+    }
+
+    /// The vision tower's file, downloaded if need be.
+    pub fn fetch(&self, backbone: &Backbone) -> Result<PathBuf> {
+        self.load(&backbone.source, Tower::Vision, Some(&backbone.digest), |_| Ok(()))?;
+        self.tower_file(&backbone.source, Tower::Vision, Some(&backbone.digest))
+    }
+
+    fn load_vision(
+        &self,
+        source: &Source,
+        config: &TowerConfig,
+        digest: Option<&str>,
+        device: DeviceChoice,
+    ) -> Result<(VisionTower, String)> {
+        let backend = Backend::of(device.open()?);
+        let loaded = self.load(source, Tower::Vision, digest, |checkpoint| {
+            VisionTower::load(checkpoint, config, backend)
+        })?;
+        tracing::info!(
+            "running {} on the {}",
+            source.repository,
+            if loaded.0.device_name() == "cpu" { "CPU" } else { "GPU (CUDA)" }
+        );
+        Ok(loaded)
+    }
+
+    fn load<T>(
+        &self,
+        source: &Source,
+        tower: Tower,
+        digest: Option<&str>,
+        build: impl FnOnce(&Checkpoint) -> Result<T>,
+    ) -> Result<(T, String)> {
+        let path = self.tower_file(source, tower, digest)?;
+        let load = || {
+            let checkpoint = Checkpoint::open(&path, tower)?;
+            let built = build(&checkpoint)?;
+            let found = checkpoint.digest()?;
+            ensure!(
+                digest.is_none_or(|digest| digest == found),
+                "its checksum is wrong: it is damaged, or not {}",
+                source.repository
+            );
+            Ok((built, found))
+        };
+        let remedy = if self.local_folder.is_some() { "" } else { " (delete it to download it again)" };
+        load().with_context(|| format!("cannot load the weights in {}{remedy}", path.display()))
+    }
+
+    fn config(&self, source: &Source) -> Result<CheckpointConfig> {
+        let path = self.small_file(source, "config.json")?;
+        let read = || anyhow::Ok(serde_json::from_slice::<CheckpointConfig>(&fs::read(&path)?)?);
+        let config = read().with_context(|| format!("cannot read {}", path.display()))?;
+        ensure!(
+            config.model_type == "siglip",
+            "{} describes a \"{}\" model, not a fixed-resolution SigLIP",
+            path.display(),
+            config.model_type
+        );
+        Ok(config)
+    }
+
+    fn tower_file(&self, source: &Source, tower: Tower, digest: Option<&str>) -> Result<PathBuf> {
+        let name = format!("{}.safetensors", tower.name());
+        let Some(folder) = &self.local_folder else {
+            return self.cached(source, &name, "model.safetensors", |hub, target| {
+                hub.download_tower(tower, digest, target)
+            });
+        };
+        match [&name, "model.safetensors"]
+            .map(|name| folder.join(name))
+            .into_iter()
+            .find(|path| path.exists())
+        {
+            Some(path) => Ok(path),
+            None => bail!(
+                "no weights in {}: it needs {name} or model.safetensors of {}",
+                folder.display(),
+                source.repository
+            ),
+        }
+    }
+
+    fn small_file(&self, source: &Source, name: &str) -> Result<PathBuf> {
+        match &self.local_folder {
+            Some(folder) => Ok(folder.join(name)),
+            None => self.cached(source, name, name, |hub, target| hub.download_file(name, target)),
+        }
+    }
+
+    fn cached(
+        &self,
+        source: &Source,
+        name: &str,
+        remote_name: &str,
+        download: impl FnOnce(&Hub, &PathBuf) -> Result<()>,
+    ) -> Result<PathBuf> {
+        let folder = self
+            .cache_folder
+            .join("weights")
+            .join(format!("{}@{}", source.repository, source.revision).replace('/', "--"));
+        let path = folder.join(name);
+        if !path.exists() {
+            fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
+            let hub = Hub::new(source);
+            download(&hub, &path).map_err(|cause| {
+                anyhow!(
+                    "no weights: cannot download {} to {}: {cause:#}. Check the network, set HF_ENDPOINT to a mirror, or give a folder with --weights-dir",
+                    hub.url(remote_name),
+                    path.display()
+                )
+            })?;
+        }
+        Ok(path)
+    }
+}

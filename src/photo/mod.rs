@@ -1,0 +1,21 @@
+//! Reading photo files. Nothing here opens a file for writing.
+
+mod budget;
+mod container;
+mod decode;
+mod error;
+mod exif;
+mod file;
+mod iptc;
+pub mod names;
+mod picture;
+mod sidecar;
+mod stamp;
+mod xmp;
+
+pub use budget::MemoryBudget;
+pub use error::PhotoError;
+pub use file::{PhotoFile, PictureKey};
+pub use picture::Picture;
+pub use sidecar::add_sidecars;
+pub use stamp::{FileStamp, Stamp};

@@ -1,0 +1,15 @@
+//! From a file to its finding: metadata, cache, decoding, tiles, backbone, head.
+
+mod batcher;
+mod claims;
+mod dater;
+mod embedder;
+mod failure;
+mod parallel;
+
+pub use batcher::Priority;
+pub use claims::Claims;
+pub use dater::{Dater, Examined, Request, this_year};
+pub use embedder::{Embedder, Views};
+pub use failure::Failure;
+pub use parallel::for_each_in_order;

@@ -1,0 +1,12 @@
+//! What the daemon keeps. sled holds only what can be computed again; confirmations, which
+//! cannot, have a journal of their own.
+
+mod confirmations;
+mod database;
+mod embeddings;
+mod records;
+
+pub use confirmations::Confirmations;
+pub use database::Database;
+pub use embeddings::{EmbeddingCache, round_as_stored};
+pub use records::{Change, Record, Records};

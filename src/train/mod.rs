@@ -1,0 +1,15 @@
+//! Fits a year head to photos of known year. The backbone stays as it is.
+
+mod fit;
+mod folds;
+mod lbfgs;
+mod manifest;
+mod prompts;
+mod softmax;
+mod workshop;
+
+pub use fit::fit;
+pub use folds::split;
+pub use manifest::Manifest;
+pub use prompts::Prompts;
+pub use workshop::{Example, Workshop};
