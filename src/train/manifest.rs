@@ -67,11 +67,7 @@ impl Manifest {
                 _ if record.iter().all(str::is_empty) => {}
                 Ok(row) => manifest.rows.push(row),
                 Err(error) => {
-                    tracing::warn!(
-                        "{}, line {}: {error}",
-                        path.display(),
-                        record.position().map_or(0, csv::Position::line)
-                    );
+                    tracing::warn!("{}, line {}: {error}", path.display(), line_of(&record, &text));
                     manifest.bad_rows += 1;
                 }
             }
@@ -79,6 +75,15 @@ impl Manifest {
         ensure!(!manifest.rows.is_empty(), "it has no usable row");
         Ok(manifest)
     }
+}
+
+/// A record's position lies before the line ends that the reader skipped to reach it.
+fn line_of(record: &csv::StringRecord, text: &str) -> u64 {
+    record.position().map_or(0, |position| {
+        let skipped =
+            text.as_bytes()[position.byte() as usize..].iter().take_while(|byte| b"\r\n".contains(byte));
+        position.line() + skipped.filter(|byte| **byte == b'\n').count() as u64
+    })
 }
 
 impl Columns {

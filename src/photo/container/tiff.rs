@@ -72,8 +72,13 @@ fn seek_main_page(tiff: &mut Decoder<&mut Source>) -> TiffResult<usize> {
         if page == 0 && !tiff.more_images() {
             return Ok(0);
         }
-        if !tiff.more_images() || tiff.next_image().is_err() {
-            break;
+        let is_preview =
+            tiff.find_tag_unsigned::<u32>(Tag::NewSubfileType)?.is_some_and(|kind| kind & 1 == 1);
+        match tiff.more_images().then(|| tiff.next_image()) {
+            Some(Ok(())) => {}
+            // A later page may be lost, as long as the picture is not.
+            Some(Err(error)) if is_preview && main == page => return Err(error),
+            _ => break,
         }
     }
     tiff.seek_to_image(main)?;
