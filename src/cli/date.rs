@@ -11,12 +11,12 @@ use photodated_proto::report;
 
 use super::Ending;
 use crate::{
-    config::{self, Config, DatingFlags},
+    config::{self, Config, DatingFlags, FolderOptions},
     dating::outcome::{Answer, Finding, Status},
     grpc::convert,
     photo::names,
-    pipeline::{Dater, Priority, Request, for_each_in_order},
-    progress::{self, Progress},
+    pipeline::{Dater, Photo, date_once},
+    progress,
 };
 
 #[derive(clap::Args)]
@@ -53,46 +53,44 @@ pub fn run(arguments: &Arguments) -> Result<Ending> {
     if !arguments.json {
         writeln!(io::stdout(), "{}", report::TABLE_HEADER)?;
     }
-    let photos = find_photos(&arguments.paths, &mut printer)?;
+    let photos = find_photos(&arguments.paths, &settings.options, &mut printer)?;
     if photos.is_empty() {
         tracing::warn!("found no photos");
     }
 
-    let progress = Progress::items("dating", photos.len());
-    let examine = |path: &PathBuf| {
-        let options = settings.options.of(&config::resolve(path).unwrap_or_default());
-        dater.examine(path, Request::new(options, Priority::Backlog)).finding
-    };
-    for_each_in_order(&photos, dater.embedder.callers(), examine, |path, finding| {
-        progress.advance(1);
-        let answer = finding.answer.clone();
-        printer.print(path, finding, answer)
-    })?;
+    date_once(&dater, &photos, |path, finding, answer| printer.print(path, finding, answer))?;
     Ok(Ending::after(printer.failures))
 }
 
 /// A file that is named is dated whatever its name. Each file comes once.
-fn find_photos(paths: &[PathBuf], printer: &mut Printer) -> Result<Vec<PathBuf>> {
-    let mut photos = Vec::new();
-    let mut waiting = paths.iter().rev().map(std::path::absolute).collect::<io::Result<Vec<_>>>()?;
-    while let Some(path) = waiting.pop() {
-        if !path.is_dir() {
-            photos.push(path);
-            continue;
+fn find_photos(paths: &[PathBuf], options: &FolderOptions, printer: &mut Printer) -> Result<Vec<Photo>> {
+    let (mut photos, mut seen) = (Vec::new(), HashSet::new());
+    for given in paths {
+        let (given, resolved) = (std::path::absolute(given)?, config::resolve(given)?);
+        let mut add = |path: PathBuf| {
+            let below = path.strip_prefix(&given).unwrap_or(&path);
+            let (options, named_folders) = (options.of(&resolved.join(below)), below.iter().count().max(1));
+            photos.extend(seen.insert(path.clone()).then(|| Photo { path, options, named_folders }));
+        };
+        let mut folders = Vec::new();
+        if given.is_dir() {
+            folders.push(given.clone())
+        } else {
+            add(given.clone())
         }
-        match names::list(&path) {
-            Ok(listing) => {
-                photos.extend(listing.photos);
-                waiting.extend(listing.folders.into_iter().rev());
+        while let Some(folder) = folders.pop() {
+            match names::list(&folder) {
+                Ok(listing) => {
+                    listing.photos.into_iter().for_each(&mut add);
+                    folders.extend(listing.folders.into_iter().rev());
+                }
+                Err(error) => printer.print(
+                    &folder,
+                    Finding::default(),
+                    Answer::failed(format!("cannot list the folder: {error}")),
+                )?,
             }
-            Err(error) => printer.print(
-                &path,
-                Finding::default(),
-                Answer::failed(format!("cannot list the folder: {error}")),
-            )?,
         }
     }
-    let mut seen = HashSet::new();
-    photos.retain(|path| seen.insert(path.clone()));
     Ok(photos)
 }

@@ -10,11 +10,15 @@ use anyhow::{Result, ensure};
 use super::Ending;
 use crate::{
     config::{Config, DatingFlags},
-    eval::{self, Report},
+    dating::options::Context,
+    eval::{Report, Scores, Setting, Trial},
     model::Model,
     pipeline::Views,
-    train::{Manifest, Workshop},
+    train::{Arrangement, Manifest, Workshop},
 };
+
+/// Each arrangement is scored with no photo dated, and with this share.
+const DATED_SHARE: f32 = 0.1;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -23,6 +27,9 @@ pub struct Arguments {
     /// Score each fold with a head fitted on the others, on the model's backbone
     #[arg(long)]
     cross_validate: bool,
+    /// How to lay the photos out for measuring context
+    #[arg(long, value_delimiter = ',', default_value = "years,collections,shoeboxes")]
+    arrangements: Vec<Arrangement>,
     /// Print JSON instead of a table
     #[arg(long)]
     json: bool,
@@ -39,22 +46,33 @@ pub fn run(arguments: &Arguments) -> Result<Ending> {
     let tower = settings.engine.weights.vision(&model.backbone, settings.engine.device)?;
     let workshop = Workshop::open(&settings.engine, tower, &model.backbone)?;
 
-    let (scores, failures) = if arguments.cross_validate {
-        let (examples, failures) = workshop.embed_examples(manifest, Views::All)?;
-        (eval::cross_validate(&examples, &workshop.prompts()?, options)?, failures)
-    } else {
-        manifest.rows.retain(|row| options.years.contains(row.year));
-        let in_doubt = |frame: &[f32]| model.head.is_in_doubt(frame, options.years);
-        let (examples, failures) = workshop.embed_examples(manifest, Views::of(options.tiles, &in_doubt))?;
-        (eval::score(&model.head, &examples.iter().collect::<Vec<_>>(), options), failures)
+    let arrangements = if options.context == Context::Auto { arguments.arrangements.as_slice() } else { &[] };
+    let setting = |dated_share| {
+        arrangements.iter().map(move |arrangement| Setting { arrangement: *arrangement, dated_share })
     };
+    let trial = Trial { options, settings: setting(0.0).chain(setting(DATED_SHARE)).collect() };
+    let mut scores = Scores::default();
+
+    let in_doubt = |frame: &[f32]| model.head.is_in_doubt(frame, options.years);
+    let mut views = Views::All;
+    if !arguments.cross_validate {
+        manifest.rows.retain(|row| options.years.contains(row.year));
+        views = Views::of(options.tiles, &in_doubt);
+    }
+    let (examples, failures) = workshop.embed_examples(manifest, views)?;
+    let examples: Vec<_> = examples.iter().collect();
+    if arguments.cross_validate {
+        trial.cross_validate(&examples, &workshop.prompts()?, &mut scores)?;
+    } else {
+        trial.score(&model.head, &model.context, &examples, &mut scores);
+    }
     ensure!(
-        !scores.is_empty(),
+        !scores.pixels_alone.is_empty(),
         "{} has no usable photo from {}",
         arguments.manifest.display(),
         options.years
     );
-    let report = Report::new(&scores);
+    let report = Report::new(&scores, &trial.settings);
     writeln!(
         io::stdout(),
         "{}",

@@ -46,9 +46,9 @@ pub fn run(arguments: &Arguments) -> Result<Ending> {
     let (tower, backbone) = engine.weights.new_backbone(&source, engine.device)?;
     let workshop = Workshop::open(&engine, tower, &backbone)?;
     let (examples, failures) = workshop.embed_examples(manifest, crate::pipeline::Views::All)?;
-    let head = train::fit(&examples.iter().collect::<Vec<_>>(), &workshop.prompts()?)?;
+    let (head, context) = train::fit(&examples.iter().collect::<Vec<_>>(), &workshop.prompts()?)?;
 
-    file.write_all(&Model::file_bytes(&backbone, &head)?).with_context(cannot_write)?;
+    file.write_all(&Model::file_bytes(&backbone, &head, &context)?).with_context(cannot_write)?;
     file.as_file().sync_all().with_context(cannot_write)?;
     file.persist(&out).with_context(cannot_write)?;
     tracing::info!("fitted {} on {} photos", Model::load(&out)?.id, examples.len());

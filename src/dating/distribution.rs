@@ -33,7 +33,17 @@ impl Distribution {
                 .map(|(year, logit)| if allowed.contains(year) { *logit } else { f32::MIN })
         };
         let peak = kept().fold(f32::MIN, f32::max);
-        let weights: Vec<f32> = kept().map(|logit| (logit - peak).exp()).collect();
+        Self::from_weights(kept().map(|logit| (logit - peak).exp()).collect())
+    }
+
+    /// `weight` gets each year and its probability.
+    pub fn reweighted(&self, weight: impl Fn(i32, f32) -> f32) -> Self {
+        Self::from_weights(
+            Years::MODEL.iter().zip(&self.0).map(|(year, share)| weight(year, *share)).collect(),
+        )
+    }
+
+    pub fn from_weights(weights: Vec<f32>) -> Self {
         let total: f32 = weights.iter().sum();
         Self(weights.into_iter().map(|weight| weight / total).collect())
     }
@@ -51,6 +61,11 @@ impl Distribution {
             .sum()
     }
 
+    /// The error to expect from answering `year`.
+    pub fn mean_distance(&self, year: i32) -> f32 {
+        Years::MODEL.iter().zip(&self.0).map(|(other, share)| share * (other - year).abs() as f32).sum()
+    }
+
     fn quantile(&self, share: f32) -> i32 {
         let mut below = 0.0;
         let reached = self.0.iter().position(|probability| {
@@ -64,7 +79,7 @@ impl Distribution {
     pub fn estimate(&self) -> Estimate {
         let tail = (1.0 - RANGE_COVERAGE) / 2.0;
         let year = self.quantile(0.5);
-        let close = Years { first: year - CLOSE_YEARS, last: year + CLOSE_YEARS };
+        let close = Years::only(year).widened(CLOSE_YEARS);
         Estimate {
             year,
             earliest: self.quantile(tail),
@@ -80,6 +95,20 @@ impl Estimate {
         let confidence = rounded((2 * CLOSE_YEARS + 1) as f32 / years.count() as f32);
         Self { year: years.middle(), earliest: years.first, latest: years.last, confidence }
     }
+}
+
+/// A Gaussian of height one, for each of the model's years.
+pub fn bell(centre: i32, deviation: f32) -> impl Iterator<Item = f32> {
+    // Cut off, since arithmetic on subnormal numbers is slow.
+    let height =
+        move |distance: f32| if distance.abs() > 6.0 { 0.0 } else { (-0.5 * distance * distance).exp() };
+    Years::MODEL.iter().map(move |year| height((year - centre) as f32 / deviation))
+}
+
+/// One share a year, summing to one.
+pub fn gaussian(centre: i32, deviation: f32) -> Vec<f32> {
+    let total: f32 = bell(centre, deviation).sum();
+    bell(centre, deviation).map(|height| height / total).collect()
 }
 
 fn rounded(probability: f32) -> f64 {

@@ -53,7 +53,21 @@ pub fn dot(one: &[f32], other: &[f32]) -> f32 {
     sums.iter().sum::<f32>() + one_rest.iter().zip(other_rest).map(|(one, other)| one * other).sum::<f32>()
 }
 
+pub fn add_scaled(sum: &mut [f32], scale: f32, values: &[f32]) {
+    sum.iter_mut().zip(values).for_each(|(sum, value)| *sum += scale * value);
+}
+
+pub fn combine(weights: &[f32], rows: &[impl AsRef<[f32]>]) -> Vec<f32> {
+    let mut sum = vec![0.0; rows[0].as_ref().len()];
+    weights.iter().zip(rows).for_each(|(weight, row)| add_scaled(&mut sum, *weight, row.as_ref()));
+    sum
+}
+
 impl Embeddings {
+    pub fn first(&self, views: usize) -> Self {
+        Self { frame: self.frame, views: self.views.iter().take(views).cloned().collect() }
+    }
+
     /// The tiles' mean embedding, which a linear scorer turns into their mean logits.
     pub fn tile_mean(&self) -> Option<Vec<f32>> {
         let tiles = &self.views[1..];
@@ -85,8 +99,12 @@ impl Head {
             < SURE_CONFIDENCE
     }
 
+    pub fn distribution(&self, photo: &Embeddings, allowed: Years) -> Distribution {
+        Distribution::from_logits(&self.logits(photo), allowed)
+    }
+
     /// What the views say together.
-    pub fn logits(&self, photo: &Embeddings) -> Vec<f32> {
+    fn logits(&self, photo: &Embeddings) -> Vec<f32> {
         let Some(tile_mean) = photo.tile_mean() else { return self.view_logits(0, &photo.views[0]) };
         let (frame, tiles) = (self.frame.logits(&photo.views[0]), self.tile.logits(&tile_mean));
         frame
@@ -119,7 +137,7 @@ mod tests {
                 frame: Size::new(6, 4),
                 views: views.iter().map(|value| vec![*value]).collect(),
             };
-            Distribution::from_logits(&head.logits(&photo), Years::MODEL).estimate().year
+            head.distribution(&photo, Years::MODEL).estimate().year
         };
         assert_eq!(year(&[40.0]), 1940);
         assert_eq!(year(&[40.0, 70.0, 90.0, 60.0, 100.0]), 1950);

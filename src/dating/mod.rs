@@ -1,5 +1,6 @@
 //! Dating logic. It is pure: no I/O, clock, tokio or candle.
 
+pub mod context;
 pub mod distribution;
 pub mod head;
 pub mod metadata;

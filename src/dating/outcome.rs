@@ -2,7 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{distribution::Estimate, years::Years};
+use super::{
+    context::{Entry, Refined, Role},
+    distribution::Estimate,
+    options::{Context, Options},
+    years::Years,
+};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -51,6 +56,9 @@ pub struct Confirmation {
     pub years: Years,
     /// The file's capture date at the time, which the person overruled.
     pub overrules: String,
+    /// The person only agreed with our estimate.
+    #[serde(default)]
+    pub is_acceptance: bool,
 }
 
 impl Answer {
@@ -63,11 +71,84 @@ impl Answer {
     }
 }
 
-impl Finding {
+impl Sighting {
+    /// Short, and equal for copies.
+    pub fn picture(&self) -> u64 {
+        u64::from_le_bytes(*self.picture_key.first_chunk().expect("the key is longer"))
+    }
+}
+
+impl Confirmation {
     /// A person's latest word wins: a confirmation holds until the file gets another date.
-    pub fn confirmed_answer(&self, confirmation: &Confirmation) -> Option<Answer> {
-        let still_holds = self.capture_date.is_empty()
-            || photodate_sidecar::marks::same_date(&self.capture_date, &confirmation.overrules);
-        still_holds.then(|| Answer::known(Status::Confirmed, confirmation.years, String::new()))
+    pub fn holds_for(&self, finding: &Finding) -> bool {
+        finding.capture_date.is_empty()
+            || photodate_sidecar::marks::same_date(&finding.capture_date, &self.overrules)
+    }
+}
+
+impl Finding {
+    /// `confirmation` must hold for this finding.
+    pub fn answer_with(&self, confirmation: Option<&Confirmation>, refined: Option<&Refined>) -> Answer {
+        match (confirmation, refined) {
+            (Some(confirmation), _) => {
+                let reason = if confirmation.is_acceptance { "an estimate that was accepted" } else { "" };
+                Answer::known(Status::Confirmed, confirmation.years, reason.into())
+            }
+            (None, Some(Refined { estimate, evidence, is_confirmed })) => Answer {
+                status: if *is_confirmed { Status::Confirmed } else { Status::Estimated },
+                reason: self.answer.reason.clone(),
+                estimate: Some(*estimate),
+                evidence: evidence.clone(),
+            },
+            (None, None) => self.answer.clone(),
+        }
+    }
+
+    /// Its part in context, if it has one. `glimpse` is for a file that was skipped as dated.
+    pub fn entry(
+        &self,
+        confirmation: Option<&Confirmation>,
+        glimpse: &Glimpse,
+        options: Options,
+        named_folders: usize,
+    ) -> Option<Entry> {
+        let year = self.answer.estimate.map(|estimate| estimate.year);
+        let role = match (confirmation, self.answer.status) {
+            (Some(accepted), _) if accepted.is_acceptance => Role::Accepted(accepted.years),
+            (Some(confirmation), _) => Role::Confirmed(confirmation.years),
+            (None, Status::Pending) => Role::Pending,
+            (None, Status::Estimated) => Role::Undated,
+            (None, Status::Confirmed) => Role::Confirmed(Years::only(year?)),
+            // What only `--dates any` takes for a date teaches nothing.
+            (None, Status::Dated) if !self.capture_date.is_empty() => Role::Dated(year?),
+            (None, Status::Dated | Status::Failed) => return None,
+        };
+        let sighting = self.sighting.as_ref().or(glimpse.sighting());
+        let takes_part =
+            options.context == Context::Auto && (sighting.is_some() || *glimpse != Glimpse::Failed);
+        let views = sighting.filter(|_| role == Role::Undated).map_or(1, |sighting| sighting.views);
+        takes_part.then(|| Entry {
+            role,
+            picture: sighting.map(Sighting::picture),
+            views,
+            allowed: options.years,
+            named_folders,
+        })
+    }
+}
+
+/// The model's look at the frame of a file with a known year, which is taken only if it could help.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Glimpse {
+    #[default]
+    None,
+    Seen(Sighting),
+    Failed,
+}
+
+impl Glimpse {
+    pub fn sighting(&self) -> Option<&Sighting> {
+        if let Self::Seen(sighting) = self { Some(sighting) } else { None }
     }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 /// The oldest surviving photograph.
 pub const FIRST_PHOTOGRAPH: i32 = 1826;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Years {
     pub first: i32,
@@ -36,6 +36,10 @@ impl Years {
 
     pub fn middle(self) -> i32 {
         self.first.midpoint(self.last)
+    }
+
+    pub fn widened(self, years: i32) -> Self {
+        Self { first: self.first - years, last: self.last + years }
     }
 
     pub fn overlap(self, other: Self) -> Option<Self> {

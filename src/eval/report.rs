@@ -1,10 +1,13 @@
 //! The figures of an evaluation.
 
-use std::{collections::BTreeMap, fmt};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+};
 
 use serde::Serialize;
 
-use super::Score;
+use super::{Score, Scores, Setting};
 use crate::dating::distribution::CLOSE_YEARS;
 
 const CALIBRATION_BINS: usize = 5;
@@ -16,6 +19,39 @@ pub struct Report {
     by_confidence: Vec<Figures>,
     by_decade: BTreeMap<String, Figures>,
     by_collection: BTreeMap<String, Figures>,
+    by_fold: BTreeMap<String, Figures>,
+    in_context: Vec<InContext>,
+}
+
+#[derive(Serialize)]
+struct InContext {
+    arrangement: String,
+    dated_share: f32,
+    /// The mean error as a share of that of the pixels alone, on the same photos.
+    error_ratio: f64,
+    error_ratio_by_fold: BTreeMap<String, f64>,
+    #[serde(flatten)]
+    figures: Figures,
+}
+
+impl InContext {
+    fn new(setting: &Setting, pairs: &[(Score, Score)]) -> Self {
+        let ratio = |fold: Option<&String>| {
+            let kept = pairs.iter().filter(|(score, _)| fold.is_none_or(|fold| *fold == score.fold));
+            let (alone, in_context): (Vec<_>, Vec<_>) =
+                kept.map(|(alone, in_context)| (alone, in_context)).unzip();
+            Figures::new(&in_context).mean_error / Figures::new(&alone).mean_error
+        };
+        let folds: BTreeSet<_> =
+            pairs.iter().map(|(score, _)| &score.fold).filter(|fold| !fold.is_empty()).collect();
+        Self {
+            arrangement: format!("{:?}", setting.arrangement).to_lowercase(),
+            dated_share: setting.dated_share,
+            error_ratio: ratio(None),
+            error_ratio_by_fold: folds.into_iter().map(|fold| (fold.clone(), ratio(Some(fold)))).collect(),
+            figures: Figures::new(&pairs.iter().map(|(_, score)| score).collect::<Vec<_>>()),
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -55,8 +91,8 @@ impl Figures {
 }
 
 impl Report {
-    /// `scores` must not be empty.
-    pub fn new(scores: &[Score]) -> Self {
+    /// There must be at least one score.
+    pub fn new(Scores { pixels_alone: scores, in_context }: &Scores, settings: &[Setting]) -> Self {
         let grouped = |key: &dyn Fn(&Score) -> String| {
             let mut groups = BTreeMap::<_, Vec<_>>::new();
             scores.iter().for_each(|score| groups.entry(key(score)).or_default().push(score));
@@ -73,6 +109,15 @@ impl Report {
             by_confidence: ranked.chunks(ranked.len().div_ceil(CALIBRATION_BINS)).map(Figures::new).collect(),
             by_decade: grouped(&|score| format!("{}s", score.year / 10 * 10)),
             by_collection: grouped(&|score| score.collection.clone()),
+            by_fold: grouped(&|score| {
+                if score.fold.is_empty() { String::new() } else { format!("fold {}", score.fold) }
+            }),
+            in_context: settings
+                .iter()
+                .zip(in_context)
+                .filter(|(_, pairs)| !pairs.is_empty())
+                .map(|(setting, pairs)| InContext::new(setting, pairs))
+                .collect(),
         }
     }
 }
@@ -83,8 +128,12 @@ impl fmt::Display for Report {
         let by_confidence = (1..)
             .zip(&self.by_confidence)
             .map(|(rank, figures)| (format!("confidence group {rank}"), figures));
-        let by_name =
-            self.by_decade.iter().chain(&self.by_collection).map(|(name, figures)| (name.clone(), figures));
+        let by_name = self
+            .by_decade
+            .iter()
+            .chain(&self.by_collection)
+            .chain(&self.by_fold)
+            .map(|(name, figures)| (name.clone(), figures));
         for (name, figures) in
             std::iter::once(("all".to_owned(), &self.all)).chain(by_confidence).chain(by_name)
         {
@@ -95,6 +144,22 @@ impl fmt::Display for Report {
             write!(
                 f,
                 "\n{name:24}  {photos:6}  {mean_error:5.2}  {five:7.0}%  {ten:8.0}%  {confidence:9.0}%  {holds:10.0}%  {width:5}  {mean_views:5.1}"
+            )?;
+        }
+        if !self.in_context.is_empty() {
+            write!(
+                f,
+                "\n\narrangement  dated  error  against pixels alone  within 5  confidence  range holds  width"
+            )?;
+        }
+        for InContext { arrangement, dated_share, error_ratio, figures, .. } in &self.in_context {
+            let Figures { mean_error, median_range_width: width, .. } = figures;
+            let [dated, five, confidence, holds] =
+                [f64::from(*dated_share), figures.within_5, figures.mean_confidence, figures.range_holds]
+                    .map(|share| share * 100.0);
+            write!(
+                f,
+                "\n{arrangement:11}  {dated:4.0}%  {mean_error:5.2}  {error_ratio:20.2}  {five:7.0}%  {confidence:9.0}%  {holds:10.0}%  {width:5}"
             )?;
         }
         Ok(())
@@ -112,10 +177,11 @@ mod tests {
         let scores = [1970, 1965, 1980, 1945].map(|year| Score {
             year,
             collection: String::new(),
+            fold: String::new(),
             estimate,
             views: 5,
         });
-        let all = Report::new(&scores).all;
+        let all = Figures::new(&scores.each_ref());
         assert_eq!((all.mean_error, all.within_5, all.within_10), (10.0, 0.5, 0.75));
         assert_eq!((all.range_holds, all.median_range_width), (0.5, 18));
     }

@@ -70,7 +70,7 @@ pub fn detail(head: &Head, photo: &Embeddings, allowed: Years) -> v1::Detail {
                 confidence: estimate.confidence,
             }
         });
-    let probabilities = Distribution::from_logits(&head.logits(photo), allowed).probabilities().to_vec();
+    let probabilities = head.distribution(photo, allowed).probabilities().to_vec();
     v1::Detail { first_year: Years::MODEL.first, probabilities, views: views.collect() }
 }
 

@@ -60,13 +60,17 @@ pub fn upload_options(request: &v1::EstimateUploadRequest, defaults: Options) ->
     Ok(Options { dates, tiles, years, ..defaults })
 }
 
+/// Empty means everywhere.
+pub fn folder(given: &str, folders: &Folders) -> Checked<PathBuf> {
+    match given {
+        "" => Ok("/".into()),
+        _ if folders.roots().iter().any(|root| root.starts_with(given)) => Ok(given.into()),
+        _ => folders.admit(given.as_ref()),
+    }
+}
+
 pub fn filter(request: &v1::ListPhotosRequest, folders: &Folders) -> Checked<Filter> {
-    let given = Path::new(&request.folder);
-    let folder = match request.folder.as_str() {
-        "" => "/".into(),
-        _ if folders.roots().iter().any(|root| root.starts_with(given)) => given.to_owned(),
-        _ => folders.admit(given)?,
-    };
+    let folder = folder(&request.folder, folders)?;
     let wanted = STATUSES
         .iter()
         .filter(|(_, theirs)| request.statuses.contains(&(*theirs).into()))
@@ -84,7 +88,7 @@ pub fn page_size(requested: i32) -> Checked<usize> {
     match usize::try_from(requested) {
         Ok(0) => Ok(DEFAULT_PAGE_SIZE),
         Ok(size) => Ok(size.min(MAX_PAGE_SIZE)),
-        Err(_) => Err(invalid("page_size is negative")),
+        Err(_) => Err(invalid("the number of photos asked for is negative")),
     }
 }
 

@@ -15,7 +15,7 @@ use tonic::{Request, Response, Status, Streaming};
 
 use super::{changes, convert, request, upload};
 use crate::{
-    library::{Library, LibraryError},
+    library::{Library, LibraryError, Word},
     pipeline::{self, Priority},
     store::Record,
     watch::Activity,
@@ -51,9 +51,14 @@ fn in_full(
     record: Record,
 ) -> Result<(Option<v1::Photo>, Option<v1::Detail>), LibraryError> {
     let embeddings = library.embeddings(&record.finding)?;
-    let detail = embeddings.map(|embeddings| {
+    let mut detail = embeddings.map(|embeddings| {
         convert::detail(&library.dater.model.head, &embeddings, library.options.of(path).years)
     });
+    if let (Some(detail), Some(_), Some(in_context)) =
+        (&mut detail, &record.refined, library.records.distribution(path)?)
+    {
+        detail.probabilities = in_context.probabilities().to_vec();
+    }
     Ok((Some(convert::recorded(path, record)), detail))
 }
 
@@ -116,7 +121,7 @@ impl DatingService for Service {
             let detail = examined
                 .embeddings
                 .map(|embeddings| convert::detail(&library.dater.model.head, &embeddings, options.years));
-            let answer = library.answer(&examined.finding);
+            let answer = library.answer(&examined.finding, None);
             Ok(v1::EstimateUploadResponse {
                 photo: Some(convert::photo(first.name.as_ref(), examined.finding, answer)),
                 detail,
@@ -174,9 +179,9 @@ impl DatingService for Service {
     async fn confirm_year(&self, request: Request<v1::ConfirmYearRequest>) -> Reply<v1::ConfirmYearResponse> {
         let request = request.into_inner();
         let years = request::confirmed_years(request.years)?;
-        let confirm = move |library: &Library, path: &Path| {
-            Ok(convert::recorded(path, library.confirm(path, Some(years))?))
-        };
+        let word = if request.accepts_estimate { Word::Accepts(years) } else { Word::Knows(years) };
+        let confirm =
+            move |library: &Library, path: &Path| Ok(convert::recorded(path, library.confirm(path, word)?));
         let photo = self.with_photo(decode_path(&request.path, &request.raw_path), confirm).await?;
         Ok(Response::new(v1::ConfirmYearResponse { photo: Some(photo) }))
     }
@@ -187,16 +192,42 @@ impl DatingService for Service {
     ) -> Reply<v1::UnconfirmYearResponse> {
         let path = decode_path(&request.get_ref().path, &request.get_ref().raw_path);
         let photo = self
-            .with_photo(path, |library, path| Ok(convert::recorded(path, library.confirm(path, None)?)))
+            .with_photo(path, |library, path| {
+                Ok(convert::recorded(path, library.confirm(path, Word::TakesBack)?))
+            })
             .await?;
         Ok(Response::new(v1::UnconfirmYearResponse { photo: Some(photo) }))
+    }
+
+    async fn list_questions(
+        &self,
+        request: Request<v1::ListQuestionsRequest>,
+    ) -> Reply<v1::ListQuestionsResponse> {
+        let request = request.into_inner();
+        let list = move |library: &Library| {
+            let mut questions = Vec::new();
+            for question in library.questions(
+                &request::folder(&request.folder, &library.folders)?,
+                request::page_size(request.limit)?,
+            ) {
+                let photo = library
+                    .records
+                    .get(&question.path)?
+                    .map(|record| convert::recorded(&question.path, record));
+                questions.extend(
+                    photo.map(|photo| v1::Question { photo: Some(photo), settles: question.settles as u32 }),
+                );
+            }
+            Ok(v1::ListQuestionsResponse { questions })
+        };
+        blocking(&self.library, list).await.map(Response::new)
     }
 
     async fn get_status(&self, _: Request<v1::GetStatusRequest>) -> Reply<v1::GetStatusResponse> {
         let activity = self.activity.clone();
         let status = move |library: &Library| {
             // First, so that the counts are final whenever this is true.
-            let idle = activity.is_idle();
+            let idle = activity.is_idle() && library.is_context_final();
             let counts = library.records.counts();
             let count = |(ours, theirs): &(_, v1::Status)| v1::StatusCount {
                 status: (*theirs).into(),

@@ -38,6 +38,11 @@ impl Folders {
             .map(PathBuf::as_path)
     }
 
+    /// How many folders lie around `path`, up to and with the outermost watched one.
+    pub fn depth(&self, path: &Path) -> usize {
+        self.0.iter().filter_map(|root| Some(path.strip_prefix(root).ok()?.iter().count())).max().unwrap_or(0)
+    }
+
     /// Whether `path` is watched. Names are judged below the watched folder only.
     pub fn include(&self, path: &Path) -> bool {
         let below = self.root_of(path).and_then(|root| path.strip_prefix(root).ok());

@@ -1,6 +1,9 @@
 //! The watched archive: everything that the watcher and the API can do with it.
 
+mod confirm;
+mod context;
 mod folders;
+mod log;
 mod query;
 
 use std::{
@@ -9,20 +12,20 @@ use std::{
 };
 
 use anyhow::Result;
-use photodated_proto::report::printable;
+
 use sha2::{Digest, Sha256};
 use tokio::sync::watch;
 
-pub use self::{folders::Folders, query::Filter};
+pub use self::{confirm::Word, folders::Folders, query::Filter};
 use crate::{
     config::FolderOptions,
     dating::{
+        context::Refined,
         head::Embeddings,
-        outcome::{Answer, Confirmation, Finding, Status},
-        years::{FIRST_PHOTOGRAPH, Years},
+        outcome::{Answer, Finding},
     },
-    photo::{PhotoFile, Stamp},
-    pipeline::{Claims, Dater, Priority, Request, this_year},
+    photo::Stamp,
+    pipeline::{Claims, Dater, Priority, Request},
     store::{Confirmations, Record, Records},
 };
 
@@ -54,6 +57,7 @@ pub struct Library {
     general_settings: Sha256,
     busy_paths: Claims<PathBuf>,
     changed: watch::Sender<()>,
+    context: context::State,
 }
 
 impl Library {
@@ -74,6 +78,7 @@ impl Library {
             confirmations,
             general_settings,
             busy_paths: Claims::default(),
+            context: context::State::default(),
             changed,
         };
         // A crash may have come between the journal and the store.
@@ -149,6 +154,7 @@ impl Library {
     /// Dates a file for a caller who is waiting.
     pub fn examine_now(&self, path: &Path) -> Result<Record, LibraryError> {
         self.refresh(path, Priority::Urgent)?;
+        self.put_in_context(path)?;
         self.record(path)
     }
 
@@ -159,111 +165,56 @@ impl Library {
     /// The views that a finding rests on.
     pub fn embeddings(&self, finding: &Finding) -> Result<Option<Embeddings>> {
         let Some(sighting) = &finding.sighting else { return Ok(None) };
-        let mut embeddings = self.dater.embedder.cached(&sighting.picture_key)?;
-        embeddings.iter_mut().for_each(|embeddings| embeddings.views.truncate(sighting.views as usize));
-        Ok(embeddings)
+        Ok(self
+            .dater
+            .embedder
+            .cached(&sighting.picture_key)?
+            .map(|cached| cached.first(sighting.views as usize)))
     }
 
-    /// Without `years`, takes a confirmation back.
-    pub fn confirm(&self, path: &Path, years: Option<Years>) -> Result<Record, LibraryError> {
-        let possible = Years { first: FIRST_PHOTOGRAPH, last: this_year() };
-        if let Some(years) = years.filter(|years| years.overlap(possible) != Some(*years)) {
-            return Err(LibraryError::Invalid(format!("{years} is not within {possible}")));
-        }
-        let record = self.examine_now(path)?;
-        let _claim = self.busy_paths.claim(path.to_owned());
-        let unreadable = |error| LibraryError::Invalid(format!("{}: {error}", path.display()));
-        let mut photo = PhotoFile::open(path).map_err(unreadable)?;
-        if let Some(stamp) = record.stamp.as_ref().filter(|_| !record.finding.fingerprint.is_empty()) {
-            photo.reuse_fingerprint(stamp.photo, &record.finding.fingerprint);
-        }
-        let fingerprint = photo.fingerprint().map_err(unreadable)?;
-        if years.is_none() && self.confirmations.get(&fingerprint).is_none() {
-            if record.answer.status != Status::Confirmed {
-                return Ok(record);
-            }
-            let message = format!(
-                "the year of {} comes from {}; remove it there",
-                path.display(),
-                record.answer.reason
-            );
-            return Err(LibraryError::Invalid(message));
-        }
-
-        let confirmation =
-            years.map(|years| Confirmation { years, overrules: record.finding.capture_date.clone() });
-        self.confirmations.record(path, &fingerprint, photo.picture_bytes(), confirmation)?;
-        self.commit(path, record.stamp, Finding { fingerprint: fingerprint.clone(), ..record.finding })?;
-        self.republish(&fingerprint)?;
-        self.record(path)
+    pub fn answer(&self, finding: &Finding, refined: Option<&Refined>) -> Answer {
+        finding.answer_with(self.confirmations.holding_for(finding).as_ref(), refined)
     }
 
-    pub fn answer(&self, finding: &Finding) -> Answer {
-        let confirmation = self.confirmations.get(&finding.fingerprint);
-        confirmation
-            .and_then(|confirmation| finding.confirmed_answer(&confirmation))
-            .unwrap_or_else(|| finding.answer.clone())
-    }
-
+    /// Keeps what was learnt about the same picture, so that a new sidecar does not unsettle it.
     fn commit(&self, path: &Path, stamp: Option<Stamp>, finding: Finding) -> Result<()> {
-        self.update(path, |_| {
-            Some(Record { stamp, settings: self.settings(path), answer: self.answer(&finding), finding })
+        let settings = self.settings(path);
+        self.update(path, |old| {
+            let old = old.filter(|old| old.settings == settings);
+            let photo = |stamp: &Option<Stamp>| stamp.as_ref().map(|stamp| stamp.photo);
+            let glimpse = old
+                .filter(|old| photo(&old.stamp) == photo(&stamp))
+                .map(|old| old.glimpse.clone())
+                .unwrap_or_default();
+            let refined = old
+                .filter(|old| old.finding.sighting == finding.sighting)
+                .and_then(|old| old.refined.clone());
+            Some(Record { stamp, settings, finding, glimpse, refined, answer: Answer::default() })
         })
     }
 
-    /// Answers again for every copy of a picture.
-    fn republish(&self, fingerprint: &str) -> Result<()> {
-        for path in self.records.paths_of_picture(fingerprint)? {
-            self.update(&path, |old| {
-                old.map(|old| Record { answer: self.answer(&old.finding), ..old.clone() })
-            })?;
-        }
-        Ok(())
+    fn amend(&self, path: &Path, change: impl FnOnce(&mut Record)) -> Result<()> {
+        self.update(path, |old| {
+            let mut record = old?.clone();
+            change(&mut record);
+            Some(record)
+        })
     }
 
+    /// The one way in which records change. It works out the answer, and tells whoever needs to know.
     fn update(&self, path: &Path, change: impl FnOnce(Option<&Record>) -> Option<Record>) -> Result<()> {
         let mut news = None;
         let clients_must_know = self.records.update(path, |old| {
-            let new = change(old);
-            let answer = |record: Option<&Record>| {
-                record.map(|record| {
-                    (record.answer.status, record.answer.estimate, record.answer.reason.clone())
-                })
-            };
-            if answer(old) != answer(new.as_ref()) {
-                news = Some(new.as_ref().map(|new| new.answer.clone()));
-            }
+            let new = change(old)
+                .map(|new| Record { answer: self.answer(&new.finding, new.refined.as_ref()), ..new });
+            news = log::news(path, old.map(|old| &old.answer), new.as_ref().map(|new| &new.answer));
+            self.note_for_context(path, new.as_ref());
             new
         })?;
-        if let Some(answer) = news {
-            log(path, answer.as_ref());
-        }
+        news.inspect(log::News::log);
         if clients_must_know {
             self.changed.send_replace(());
         }
         Ok(())
-    }
-}
-
-fn log(path: &Path, answer: Option<&Answer>) {
-    let path = printable(&path.to_string_lossy());
-    let Some(answer) = answer else { return tracing::info!("removed {path}") };
-    let reason = printable(&answer.reason);
-    match (answer.status, answer.estimate) {
-        (Status::Estimated, Some(found)) => {
-            tracing::info!(
-                "estimated {path}: {} ({}-{}), confidence {:.2}",
-                found.year,
-                found.earliest,
-                found.latest,
-                found.confidence
-            );
-        }
-        (Status::Confirmed, Some(found)) => {
-            tracing::info!("confirmed {path}: {}", Years { first: found.earliest, last: found.latest })
-        }
-        (Status::Dated, _) => tracing::info!("skipped {path}: dated by {reason}"),
-        (Status::Failed, _) => tracing::warn!("failed {path}: {reason}"),
-        _ => {}
     }
 }

@@ -1,4 +1,4 @@
-//! A model file: a year head and the identity of its backbone, as safetensors.
+//! A model file: a year head, the weights of context and the identity of the backbone, as safetensors.
 
 use std::{collections::HashMap, path::Path};
 
@@ -10,6 +10,7 @@ use sha2::{Digest, Sha256};
 
 use super::Backbone;
 use crate::dating::{
+    context::{ContextModel, FEATURE_COUNT, OPINION_COUNT},
     head::{Head, Mix, Scorer},
     years::Years,
 };
@@ -25,6 +26,7 @@ pub struct Model {
     pub id: String,
     pub backbone: Backbone,
     pub head: Head,
+    pub context: ContextModel,
 }
 
 #[derive(Deserialize)]
@@ -43,7 +45,7 @@ impl Model {
     /// `name` is `default` or a file from `train`.
     pub fn load(name: &Path) -> Result<Self> {
         if name == "default" {
-            return Self::parse("default", DEFAULT);
+            return Self::parse("default", DEFAULT).context("the built-in model is damaged");
         }
         let load = || {
             ensure!(name != "paper", "this version does not include the paper's network");
@@ -84,15 +86,31 @@ impl Model {
             anyhow::Ok(Scorer { weights, bias: values(format!("{role}.bias"), years)? })
         };
         let head = Head { frame: scorer("frame")?, tile: scorer("tile")?, mix };
-        Ok(Self { id: format!("{name}-{}", hex::encode(&Sha256::digest(bytes)[..4])), backbone, head })
+        let context = ContextModel {
+            centre: values("context.centre".into(), backbone.config.hidden_size)?,
+            pair_weights: values("context.pair_weights".into(), FEATURE_COUNT)?,
+            opinion_weights: values("context.opinion_weights".into(), OPINION_COUNT)?,
+        };
+        Ok(Self {
+            context,
+            id: format!("{name}-{}", hex::encode(&Sha256::digest(bytes)[..4])),
+            backbone,
+            head,
+        })
     }
 
-    pub fn file_bytes(backbone: &Backbone, head: &Head) -> Result<Vec<u8>> {
+    pub fn file_bytes(backbone: &Backbone, head: &Head, context: &ContextModel) -> Result<Vec<u8>> {
         let mut tensors = Vec::new();
         for (role, scorer) in [("frame", &head.frame), ("tile", &head.tile)] {
             let weights = Tensor::from_slice(&scorer.weights, (Years::MODEL.count(), ()), &Device::Cpu)?;
             tensors.push((format!("{role}.weights"), weights));
             tensors.push((format!("{role}.bias"), Tensor::new(scorer.bias.as_slice(), &Device::Cpu)?));
+        }
+        let ContextModel { centre, pair_weights, opinion_weights } = context;
+        for (name, values) in
+            [("centre", centre), ("pair_weights", pair_weights), ("opinion_weights", opinion_weights)]
+        {
+            tensors.push((format!("context.{name}"), Tensor::new(values.as_slice(), &Device::Cpu)?));
         }
         let description = serde_json::to_string(&Description {
             version: FORMAT_VERSION,

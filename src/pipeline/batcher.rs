@@ -30,8 +30,8 @@ struct Job {
 
 #[derive(Default)]
 struct Queue {
-    urgent: VecDeque<Job>,
-    backlog: VecDeque<Job>,
+    /// Urgent views, then the tiles of photos that were begun, then the rest.
+    lanes: [VecDeque<Job>; 3],
     closed: bool,
 }
 
@@ -59,10 +59,16 @@ impl Batcher {
     pub fn embed(&self, views: Vec<Vec<u8>>, priority: Priority, started: bool) -> Result<Vec<Vec<f32>>> {
         let mut replies = Vec::new();
         let mut queue = self.shared.queue.lock();
-        let lane = if priority == Priority::Urgent { &mut queue.urgent } else { &mut queue.backlog };
+        let lane = &mut queue.lanes[if priority == Priority::Urgent {
+            0
+        } else if started {
+            1
+        } else {
+            2
+        }];
         for pixels in views {
             let (reply, answer) = mpsc::sync_channel(1);
-            lane.insert(if started { 0 } else { lane.len() }, Job { pixels, reply });
+            lane.push_back(Job { pixels, reply });
             replies.push(answer);
         }
         drop(queue);
@@ -90,10 +96,9 @@ impl Drop for Batcher {
 impl Shared {
     fn next_batch(&self, limit: usize) -> Option<Vec<Job>> {
         let mut queue = self.queue.lock();
-        self.filled.wait_while(&mut queue, |queue| {
-            queue.urgent.is_empty() && queue.backlog.is_empty() && !queue.closed
-        });
-        let next = || queue.urgent.pop_front().or_else(|| queue.backlog.pop_front());
+        self.filled
+            .wait_while(&mut queue, |queue| queue.lanes.iter().all(VecDeque::is_empty) && !queue.closed);
+        let next = || queue.lanes.iter_mut().find_map(VecDeque::pop_front);
         Some(std::iter::from_fn(next).take(limit).collect::<Vec<_>>()).filter(|batch| !batch.is_empty())
     }
 }

@@ -6,11 +6,10 @@ use super::{Embedder, Failure, Priority, Views};
 use crate::{
     config,
     dating::{
-        distribution::Distribution,
         head::Embeddings,
         metadata::Metadata,
         options::Options,
-        outcome::{Answer, Finding, Sighting, Status},
+        outcome::{Answer, Finding, Glimpse, Sighting, Status},
         policy::{CaptureDate, Origin, Policy, Verdict},
         scanners::Scanner,
         years::Years,
@@ -121,15 +120,28 @@ impl Dater {
         };
 
         let embeddings = self.embed(&mut photo, options, priority)?;
-        finding.sighting = Some(Sighting {
+        finding.sighting = Some(self.sighting(&mut photo, &embeddings)?);
+        let estimate = self.model.head.distribution(&embeddings, options.years).estimate();
+        examined.embeddings = Some(embeddings);
+        Ok(Answer { status: Status::Estimated, reason: note, estimate: Some(estimate), evidence: Vec::new() })
+    }
+
+    fn sighting(&self, photo: &mut PhotoFile, embeddings: &Embeddings) -> Result<Sighting, PhotoError> {
+        Ok(Sighting {
             picture_key: photo.picture_key()?,
             views: embeddings.views.len() as u32,
             model: self.model.id.clone(),
-        });
-        let estimate =
-            Distribution::from_logits(&self.model.head.logits(&embeddings), options.years).estimate();
-        examined.embeddings = Some(embeddings);
-        Ok(Answer { status: Status::Estimated, reason: note, estimate: Some(estimate), evidence: Vec::new() })
+        })
+    }
+
+    /// Embeds the frame of a file whose year is known. One that fails just does not help.
+    pub fn glimpse(&self, path: &Path) -> (Glimpse, Option<Embeddings>) {
+        let look = || {
+            let mut photo = PhotoFile::open(path)?;
+            let embeddings = self.embedder.embed(&mut photo, Views::Frame, Priority::Backlog)?;
+            Ok::<_, Failure>((Glimpse::Seen(self.sighting(&mut photo, &embeddings)?), Some(embeddings)))
+        };
+        look().unwrap_or((Glimpse::Failed, None))
     }
 
     fn embed(

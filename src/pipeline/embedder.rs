@@ -85,8 +85,8 @@ impl Embedder {
         let cached = cache.get(&key)?;
         if let Some(cached) = &cached {
             let needed = views.count(&cached.views[0]);
-            if let Some(views) = cached.views.get(..needed) {
-                return Ok(Embeddings { frame: cached.frame, views: views.to_vec() });
+            if cached.views.len() >= needed {
+                return Ok(cached.first(needed));
             }
         }
         let picture = photo.decode(&self.budget)?;

@@ -5,6 +5,7 @@ mod claims;
 mod dater;
 mod embedder;
 mod failure;
+mod once;
 mod parallel;
 
 pub use batcher::Priority;
@@ -12,4 +13,5 @@ pub use claims::Claims;
 pub use dater::{Dater, Examined, Request, this_year};
 pub use embedder::{Embedder, Views};
 pub use failure::Failure;
+pub use once::{Photo, date_once};
 pub use parallel::for_each_in_order;

@@ -10,11 +10,11 @@ use std::{
 
 /// Uses threads of its own: the work waits for the network, which needs the rayon pool.
 /// Stops early when `report` fails.
-pub fn for_each_in_order<T: Sync, R: Send, E>(
-    items: &[T],
+pub fn for_each_in_order<'a, T: Sync, R: Send, E>(
+    items: &'a [T],
     threads: usize,
     work: impl Fn(&T) -> R + Sync,
-    mut report: impl FnMut(&T, R) -> Result<(), E>,
+    mut report: impl FnMut(&'a T, R) -> Result<(), E>,
 ) -> Result<(), E> {
     let next = AtomicUsize::new(0);
     std::thread::scope(|scope| {

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 use parking_lot::{Mutex, RwLock};
 use serde::{Deserialize, Serialize};
 
-use crate::dating::outcome::Confirmation;
+use crate::dating::outcome::{Confirmation, Finding};
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -57,6 +57,10 @@ impl Confirmations {
 
     pub fn get(&self, fingerprint: &str) -> Option<Confirmation> {
         self.index.read().by_fingerprint.get(fingerprint)?.clone()
+    }
+
+    pub fn holding_for(&self, finding: &Finding) -> Option<Confirmation> {
+        self.get(&finding.fingerprint).filter(|confirmation| confirmation.holds_for(finding))
     }
 
     /// Spares hashing every dated file to find the few that were confirmed.

@@ -8,6 +8,7 @@
 //! | `r` path | its latest revision, kept after removal |
 //! | `c` revision | the path that changed then, unless it has changed since |
 //! | `f` fingerprint path | nothing |
+//! | `d` path | its distribution in context, as little-endian `f32` |
 //! | `i` watched folder | its identity |
 //! | `n` | the number of records with each status |
 
@@ -25,7 +26,11 @@ use serde::{Deserialize, Serialize};
 
 use super::Database;
 use crate::{
-    dating::outcome::{Answer, Finding, Status},
+    dating::{
+        context::Refined,
+        distribution::Distribution,
+        outcome::{Answer, Finding, Glimpse, Status},
+    },
     photo::Stamp,
 };
 
@@ -36,6 +41,9 @@ pub struct Record {
     /// A digest of the model and options that it was examined with.
     pub settings: String,
     pub finding: Finding,
+    pub glimpse: Glimpse,
+    /// The estimate in context, once that is known.
+    pub refined: Option<Refined>,
     pub answer: Answer,
 }
 
@@ -110,6 +118,13 @@ impl Records {
         self.tree.get(key(b'p', path))?.map(|json| parse(&json)).transpose()
     }
 
+    /// Reads a record while no other is being written.
+    pub fn read_in_order(&self, path: &Path, read: impl FnOnce(Option<&Record>)) -> Result<()> {
+        let _writing = self.counts.lock();
+        read(self.get(path)?.as_ref());
+        Ok(())
+    }
+
     /// Replaces a record, or removes it, atomically. Returns whether clients must be told.
     pub fn update(
         &self,
@@ -134,6 +149,9 @@ impl Records {
                 batch.insert(fingerprint_key(&new.finding.fingerprint, path), &[]);
             }
             *new_counts.entry(new.answer.status).or_default() += 1;
+        }
+        if new.is_none() {
+            batch.remove(key(b'd', path));
         }
         let is_news = old.zip(new).is_none_or(|(old, new)| !old.reads_like(&new));
         if is_news {
@@ -196,6 +214,23 @@ impl Records {
     pub fn paths_of_picture(&self, fingerprint: &str) -> Result<Vec<PathBuf>> {
         let prefix = fingerprint_key(fingerprint, Path::new(""));
         self.tree.scan_prefix(&prefix).keys().map(|key| Ok(path_of(&key?[prefix.len()..]))).collect()
+    }
+
+    pub fn distribution(&self, path: &Path) -> Result<Option<Distribution>> {
+        let shares =
+            |bytes: sled::IVec| bytes.as_chunks().0.iter().map(|share| f32::from_le_bytes(*share)).collect();
+        Ok(self.tree.get(key(b'd', path))?.map(shares).map(Distribution::from_weights))
+    }
+
+    pub fn set_distribution(&self, path: &Path, distribution: Option<&Distribution>) -> Result<()> {
+        match distribution {
+            Some(distribution) => self.tree.insert(
+                key(b'd', path),
+                distribution.probabilities().iter().flat_map(|share| share.to_le_bytes()).collect::<Vec<_>>(),
+            ),
+            None => self.tree.remove(key(b'd', path)),
+        }?;
+        Ok(())
     }
 
     /// The next changes, oldest first. They are flushed, so that a crash cannot take back what a

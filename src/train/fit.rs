@@ -1,17 +1,16 @@
 //! Fits the two scorers and their mix. Every setting is chosen on collections that the fit has
 //! not seen, so that the confidence holds for a stranger's photos.
 
-use std::collections::HashMap;
-
 use anyhow::{Result, ensure};
 
 use super::{
     Example, Prompts,
     folds::{self, Split},
-    softmax::{Case, Parameters, add_scaled, combine},
+    softmax::{Case, Parameters},
 };
 use crate::dating::{
-    head::{Head, Mix, Scorer, dot},
+    context::ContextModel,
+    head::{Head, Mix, Scorer, add_scaled, combine, dot},
     years::Years,
 };
 
@@ -29,7 +28,7 @@ type View = fn(&Example) -> Vec<f32>;
 const FRAME: View = |example| example.embeddings.views[0].clone();
 const TILES: View = |example| example.embeddings.tile_mean().expect("training embeds every view");
 
-pub fn fit(examples: &[&Example], prompts: &Prompts) -> Result<Head> {
+pub fn fit(examples: &[&Example], prompts: &Prompts) -> Result<(Head, ContextModel)> {
     ensure!(
         examples.len() >= FEWEST_EXAMPLES,
         "fitting needs at least {FEWEST_EXAMPLES} photos, and has {}",
@@ -39,28 +38,26 @@ pub fn fit(examples: &[&Example], prompts: &Prompts) -> Result<Head> {
     let (frame, frame_logits) = Design::new(examples, prompts, FRAME).fit(examples, &splits);
     let (tile, tile_logits) = Design::new(examples, prompts, TILES).fit(examples, &splits);
 
-    let held_out: Vec<&Example> = splits.into_iter().flat_map(|split| split.held_out).collect();
+    let held_out: Vec<&Example> = splits.iter().flat_map(|split| split.held_out.iter().copied()).collect();
     let mix_of = |scorers: &[&Vec<Vec<f32>>]| {
         let opinions = |index: usize| scorers.iter().map(|logits| logits[index].clone()).collect();
         let cases = cases(&held_out, |index| (opinions(index), Vec::new()));
         Parameters::initial(&cases[0]).fitted(&cases, 0.0).opinion_weights().to_vec()
     };
     let (alone, together) = (mix_of(&[&frame_logits]), mix_of(&[&frame_logits, &tile_logits]));
-    Ok(Head { frame, tile, mix: Mix { frame_alone: alone[0], frame: together[0], tiles: together[1] } })
+    let mut unseen =
+        frame_logits.iter().zip(&tile_logits).map(|(frame, tiles)| combine(&together, &[frame, tiles]));
+    let archives: Vec<Vec<_>> =
+        splits.iter().map(|split| split.held_out.iter().copied().zip(&mut unseen).collect()).collect();
+    let mix = Mix { frame_alone: alone[0], frame: together[0], tiles: together[1] };
+    Ok((Head { frame, tile, mix }, super::context::fit(&archives)))
 }
 
-/// A collection weighs as the root of its size, so that no one archive sets the model's taste.
 fn cases(examples: &[&Example], inputs: impl Fn(usize) -> (Vec<Vec<f32>>, Vec<f32>)) -> Vec<Case> {
-    let mut sizes = HashMap::<&str, f32>::new();
-    examples.iter().for_each(|example| *sizes.entry(&example.row.collection).or_default() += 1.0);
+    let weights = folds::weights(examples);
     let case = |(index, example): (usize, &&Example)| {
         let (opinions, features) = inputs(index);
-        Case {
-            opinions,
-            features,
-            year: example.row.year,
-            weight: sizes[example.row.collection.as_str()].sqrt().recip(),
-        }
+        Case { opinions, features, year: example.row.year, weight: weights[index] }
     };
     examples.iter().enumerate().map(case).collect()
 }

@@ -43,6 +43,13 @@ pub fn split<'a>(examples: &[&'a Example], most_folds: usize) -> Vec<Split<'a>> 
     (0..sizes.len()).map(|fold| Split { fitting: pick(fold, false), held_out: pick(fold, true) }).collect()
 }
 
+/// A collection weighs as the root of its size, so that no one archive sets the model's taste.
+pub fn weights(examples: &[&Example]) -> Vec<f32> {
+    let mut sizes = BTreeMap::<&str, f32>::new();
+    examples.iter().for_each(|example| *sizes.entry(&example.row.collection).or_default() += 1.0);
+    examples.iter().map(|example| sizes[example.row.collection.as_str()].sqrt().recip()).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -2,8 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::softmax::add_scaled;
-use crate::dating::head::dot;
+use crate::dating::head::{add_scaled, dot};
 
 const MEMORY: usize = 12;
 const MAX_STEPS: usize = 400;

@@ -1,5 +1,7 @@
 //! Fits a year head to photos of known year. The backbone stays as it is.
 
+mod arrangement;
+mod context;
 mod fit;
 mod folds;
 mod lbfgs;
@@ -8,6 +10,7 @@ mod prompts;
 mod softmax;
 mod workshop;
 
+pub use arrangement::{Arrangement, Staged};
 pub use fit::fit;
 pub use folds::split;
 pub use manifest::Manifest;

@@ -1,6 +1,6 @@
 //! What the backbone knows about years already: the embeddings of phrases that name each one.
 
-use crate::dating::years::Years;
+use crate::dating::{distribution::gaussian, head::combine, years::Years};
 
 const TEMPLATES: [&str; 4] =
     ["a photo taken in {}", "a photograph from the year {}", "{}", "a family snapshot, {}"];
@@ -22,12 +22,7 @@ impl Prompts {
     /// `embeddings` are those of [`Self::texts`].
     pub fn new(embeddings: &[Vec<f32>]) -> Self {
         let smooth = |by_year: &[Vec<f32>]| {
-            Years::MODEL
-                .iter()
-                .map(|year| {
-                    super::softmax::combine(&super::softmax::gaussian(year, SMOOTHING_YEARS), by_year)
-                })
-                .collect()
+            Years::MODEL.iter().map(|year| combine(&gaussian(year, SMOOTHING_YEARS), by_year)).collect()
         };
         Self(embeddings.chunks(Years::MODEL.count()).map(smooth).collect())
     }

@@ -7,7 +7,11 @@
 use rayon::prelude::*;
 
 use super::lbfgs;
-use crate::dating::{head::dot, years::Years};
+use crate::dating::{
+    distribution::{bell, gaussian},
+    head::{add_scaled, combine, dot},
+    years::Years,
+};
 
 /// The paper's target falls to 0.05 of its peak five years from the truth.
 const TARGET_DEVIATION: f32 = 2.043;
@@ -31,29 +35,6 @@ pub struct Parameters {
     values: Vec<f32>,
     opinions: usize,
     bumps: Vec<Vec<f32>>,
-}
-
-pub fn add_scaled(sum: &mut [f32], scale: f32, values: &[f32]) {
-    sum.iter_mut().zip(values).for_each(|(sum, value)| *sum += scale * value);
-}
-
-pub fn combine(weights: &[f32], rows: &[impl AsRef<[f32]>]) -> Vec<f32> {
-    let mut sum = vec![0.0; rows[0].as_ref().len()];
-    weights.iter().zip(rows).for_each(|(weight, row)| add_scaled(&mut sum, *weight, row.as_ref()));
-    sum
-}
-
-fn bell(centre: i32, deviation: f32) -> impl Iterator<Item = f32> {
-    // Cut off, since arithmetic on subnormal numbers is slow.
-    let height =
-        move |distance: f32| if distance.abs() > 6.0 { 0.0 } else { (-0.5 * distance * distance).exp() };
-    Years::MODEL.iter().map(move |year| height((year - centre) as f32 / deviation))
-}
-
-/// One share a year, summing to one.
-pub fn gaussian(centre: i32, deviation: f32) -> Vec<f32> {
-    let total: f32 = bell(centre, deviation).sum();
-    bell(centre, deviation).map(|height| height / total).collect()
 }
 
 impl Parameters {

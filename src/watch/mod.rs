@@ -1,7 +1,8 @@
 //! Keeps the library in step with the disk. One thread turns events and searches into a backlog
-//! of paths; workers take each path once it has settled.
+//! of paths; workers take each path once it has settled; two more threads add context.
 
 mod backlog;
+mod context;
 mod events;
 mod searcher;
 mod worker;
@@ -12,6 +13,7 @@ use self::{backlog::Backlog, events::Inbox, searcher::Searcher};
 use crate::library::Library;
 
 pub struct Watcher {
+    library: Arc<Library>,
     activity: Activity,
     threads: Vec<JoinHandle<()>>,
 }
@@ -43,7 +45,11 @@ impl Watcher {
             let (library, backlog) = (library.clone(), activity.backlog.clone());
             threads.push(std::thread::spawn(move || worker::run(&library, &backlog, settle)));
         }
-        Self { activity, threads }
+        for work in [context::keep_current, context::embed_anchors] {
+            let (library, activity) = (library.clone(), activity.clone());
+            threads.push(std::thread::spawn(move || work(&library, &activity)));
+        }
+        Self { library: library.clone(), activity, threads }
     }
 
     pub fn activity(&self) -> Activity {
@@ -54,6 +60,7 @@ impl Watcher {
     pub fn stop(self) {
         self.activity.inbox.close();
         self.activity.backlog.close();
+        self.library.context_bell().ring();
         for thread in self.threads {
             // A panic has been reported where it happened.
             thread.join().ok();

@@ -39,7 +39,7 @@ fn an_upload_is_dated_like_a_file() {
     let large = encode(&picture(1930, 1, 2100, 1400), image::ImageFormat::Bmp);
     assert!(large.len() > 8 << 20);
     let path = home.put("a.bmp", &large);
-    let daemon = Daemon::start(&home, &[]);
+    let daemon = Daemon::start(&home, &["--context", "none"]);
 
     let response =
         upload(&daemon, &large, v1::EstimateUploadRequest { name: "mine".into(), ..Default::default() })

@@ -2,6 +2,7 @@
 //! The ignored ones need the real weights, the shared photos or other programs: `.ci/run` runs them.
 
 mod config;
+mod context;
 mod date;
 mod formats;
 mod grpc;

@@ -15,16 +15,19 @@ fn train(home: &Home, manifest: &str, out: &str) -> Command {
 #[test]
 fn the_head_learns_what_holds_on_unseen_collections() {
     let home = Home::new();
-    let manifest = backbone::write_manifest(&home, 150);
+    let manifest = backbone::write_manifest(&home, 240);
     let report: Value = serde_json::from_str(&succeed(
         home.photodated().arg("eval").arg(manifest).args(["--cross-validate", "--json"]),
     ))
     .unwrap();
     let figure = |name: &str| report["all"][name].as_f64().unwrap();
-    assert_eq!(figure("photos"), 150.0);
-    // The labels' own noise is 9 years, and a constant guess would be 30 off.
-    assert!((7.0..13.0).contains(&figure("mean_error")), "{}", report["all"]);
+    assert_eq!(figure("photos"), 240.0);
+    // The labels' own noise is 10 years, and a constant guess would be 30 off.
+    assert!((7.0..14.0).contains(&figure("mean_error")), "{}", report["all"]);
     assert!((0.7..0.95).contains(&figure("range_holds")), "{}", report["all"]);
+    let with_anchors = &report["in_context"][3];
+    assert_eq!((&with_anchors["arrangement"], &with_anchors["dated_share"]), (&"years".into(), &0.1.into()));
+    assert!(with_anchors["error_ratio"].as_f64().unwrap() < 0.9, "{with_anchors}");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! `photodate`, the client of photodated. It holds no model and no store.
 
 mod list;
+mod questions;
 mod show;
 mod status;
 mod xmp;
@@ -38,11 +39,16 @@ enum Command {
     List(list::Arguments),
     /// Show one photo with its evidence, its year distribution and its tiles
     Show(show::Arguments),
+    /// List the photos whose true year would settle the most others
+    Questions(questions::Arguments),
     /// Give a photo its true year
     Confirm {
         path: PathBuf,
         #[arg(value_name = "YEAR|FIRST-LAST", value_parser = parse_years)]
         years: (i32, i32),
+        /// You only agree with the estimate, so it must not be used to date other photos
+        #[arg(long)]
+        accept: bool,
     },
     /// Take a confirmation back
     Unconfirm { path: PathBuf },
@@ -81,9 +87,15 @@ async fn run(connection: &Connection, command: Command) -> Result<ExitCode> {
         Command::Status(arguments) => status::run(connection.open().await?, &arguments).await?,
         Command::List(arguments) => list::run(connection.open().await?, &arguments).await?,
         Command::Show(arguments) => show::run(connection.open().await?, &arguments).await?,
-        Command::Confirm { path, years } => {
+        Command::Questions(arguments) => questions::run(connection.open().await?, &arguments).await?,
+        Command::Confirm { path, years, accept } => {
             let (path, raw_path) = absolute(&path)?;
-            let request = v1::ConfirmYearRequest { path, raw_path, years: Some(year_range(years)) };
+            let request = v1::ConfirmYearRequest {
+                path,
+                raw_path,
+                years: Some(year_range(years)),
+                accepts_estimate: accept,
+            };
             print_row(connection.open().await?.confirm_year(request).await?.into_inner().photo)?;
         }
         Command::Unconfirm { path } => {

@@ -7,7 +7,18 @@ const COUNTERS: &str = "img image imag dsc dscn dscf dscp pic pict picture scan 
     frame neg negative slide dia roll film box no nr num id p pxl bild cimg gopr dji untitled epson export";
 
 /// Words that make a date in the name the day of digitising.
-const DIGITISING: [&str; 10] = ["scan", "digiti", "digitali", "import", "export", "backup", "upload", "download", "screenshot", "whatsapp"];
+const DIGITISING: [&str; 10] = [
+    "scan",
+    "digiti",
+    "digitali",
+    "import",
+    "export",
+    "backup",
+    "upload",
+    "download",
+    "screenshot",
+    "whatsapp",
+];
 
 /// From here on, a year in a name is often the year of scanning.
 const SCANNING_ERA: i32 = 2000;
@@ -17,6 +28,12 @@ pub struct Hint {
     pub years: Years,
     /// The chance, before the pixels are heard, that the name means when the photo was taken.
     pub trust: f32,
+}
+
+impl Hint {
+    pub fn is_firm(self) -> bool {
+        self.years.first < SCANNING_ERA
+    }
 }
 
 /// A run of digits, with what stands on either side of it.
@@ -31,7 +48,9 @@ pub fn hint(name: &str) -> Option<Hint> {
     let name = name.to_lowercase().replace(['’', '‘', '`'], "'").replace('–', "-");
     let is_about_digitising = DIGITISING.iter().any(|word| name.contains(word));
     let found = numbers(&name).filter_map(|number| number.years());
-    let found = found.filter_map(|years| years.overlap(Years::MODEL)).filter(|years| !is_about_digitising || years.first < SCANNING_ERA);
+    let found = found
+        .filter_map(|years| years.overlap(Years::MODEL))
+        .filter(|years| !is_about_digitising || years.first < SCANNING_ERA);
     let years = found.reduce(|all, next| match (all.last < SCANNING_ERA, next.last < SCANNING_ERA) {
         // As in "1974 Italy (2019 rescan)".
         (true, false) if next.first - all.last > 10 => all,
@@ -39,7 +58,16 @@ pub fn hint(name: &str) -> Option<Hint> {
         _ => Years { first: all.first.min(next.first), last: all.last.max(next.last) },
     })?;
     let is_bare_number = name.bytes().all(|byte| byte.is_ascii_digit());
-    Some(Hint { years, trust: if years.first >= SCANNING_ERA { 0.5 } else if is_bare_number { 0.9 } else { 0.95 } })
+    Some(Hint {
+        years,
+        trust: if years.first >= SCANNING_ERA {
+            0.5
+        } else if is_bare_number {
+            0.9
+        } else {
+            0.95
+        },
+    })
 }
 
 /// A file called `1975.jpg` is most likely the 1,975th of a batch.
@@ -47,13 +75,22 @@ pub fn hint_in_file_name(stem: &str) -> Option<Hint> {
     hint(stem).filter(|_| stem.len() > 4 || !stem.bytes().all(|byte| byte.is_ascii_digit()))
 }
 
+/// The text before and after the number, in a name that has just one.
+pub fn around_only_number(name: &str) -> Option<(&str, &str)> {
+    let mut numbers = numbers(name);
+    numbers.next().filter(|_| numbers.next().is_none()).map(|number| (number.before, number.after))
+}
+
 fn numbers(name: &str) -> impl Iterator<Item = Number<'_>> {
     let starts = name.match_indices(|character: char| character.is_ascii_digit()).map(|(start, _)| start);
-    starts.filter(|start| !name[..*start].ends_with(|character: char| character.is_ascii_digit())).map(|start| {
-        let (before, rest) = name.split_at(start);
-        let (digits, after) = rest.split_at(rest.find(|character: char| !character.is_ascii_digit()).unwrap_or(rest.len()));
-        Number { before, digits, after }
-    })
+    starts.filter(|start| !name[..*start].ends_with(|character: char| character.is_ascii_digit())).map(
+        |start| {
+            let (before, rest) = name.split_at(start);
+            let (digits, after) =
+                rest.split_at(rest.find(|character: char| !character.is_ascii_digit()).unwrap_or(rest.len()));
+            Number { before, digits, after }
+        },
+    )
 }
 
 fn first_word(text: &str) -> &str {
@@ -70,8 +107,15 @@ impl Number<'_> {
         }
         let first = match self.digits.len() {
             4 if is_decade || self.is_followed_by_a_date() || !self.follows_a_counter() => value,
-            8 if (1..=12).contains(&(value / 100 % 100)) && (1..=31).contains(&(value % 100)) && !self.follows_a_counter() => value / 10_000,
-            2 if self.before.ends_with('\'') || is_decade && value >= 20 => value + if value > 20 || is_decade { 1900 } else { 2000 },
+            8 if (1..=12).contains(&(value / 100 % 100))
+                && (1..=31).contains(&(value % 100))
+                && !self.follows_a_counter() =>
+            {
+                value / 10_000
+            }
+            2 if self.before.ends_with('\'') || is_decade && value >= 20 => {
+                value + if value > 20 || is_decade { 1900 } else { 2000 }
+            }
             _ => return None,
         };
         let last = if is_decade { first + 9 } else { self.short_end(first).unwrap_or(first) };
@@ -85,7 +129,8 @@ impl Number<'_> {
     }
 
     fn follows_a_counter(&self) -> bool {
-        self.before.ends_with('#') || self.before.ends_with('(') && self.after == ")" && self.follows_a_word_for_copies()
+        self.before.ends_with('#')
+            || self.before.ends_with('(') && self.after == ")" && self.follows_a_word_for_copies()
             || COUNTERS.split_whitespace().any(|counter| counter == self.word_before())
     }
 
@@ -96,21 +141,32 @@ impl Number<'_> {
 
     /// As in `1920x1080` or `a3f1975`. A whole word, or the `c` of circa, may be joined to a year.
     fn is_part_of_a_code(&self) -> bool {
-        let joined = self.before.rsplit(|character: char| !character.is_alphanumeric()).next().unwrap_or_default();
+        let joined =
+            self.before.rsplit(|character: char| !character.is_alphanumeric()).next().unwrap_or_default();
         let is_word = joined.chars().all(char::is_alphabetic) && joined.chars().count() >= 4;
-        let is_a_size = self.after.starts_with(" x ") || self.before.ends_with(" x ") || self.after.starts_with('×') || self.before.ends_with('×');
+        let is_a_size = self.after.starts_with(" x ")
+            || self.before.ends_with(" x ")
+            || self.after.starts_with('×')
+            || self.before.ends_with('×');
         is_a_size || !(is_word || matches!(joined, "" | "c" | "ca"))
     }
 
     /// A month and a day follow, as in `1974-07-12`.
     fn is_followed_by_a_date(&self) -> bool {
-        let mut parts = self.after.split(['-', '.', '_']).skip(1).map(|part| first_word(part)).map(|part| part.parse::<u8>().ok().filter(|_| part.len() == 2));
-        self.after.starts_with(['-', '.', '_']) && matches!((parts.next(), parts.next()), (Some(Some(1..=12)), Some(Some(1..=31))))
+        let mut parts = self
+            .after
+            .split(['-', '.', '_'])
+            .skip(1)
+            .map(|part| first_word(part))
+            .map(|part| part.parse::<u8>().ok().filter(|_| part.len() == 2));
+        self.after.starts_with(['-', '.', '_'])
+            && matches!((parts.next(), parts.next()), (Some(Some(1..=12)), Some(Some(1..=31))))
     }
 
     /// The end of `1968-72`. The number in `1974-07` is a month, and in `1974-99` a counter.
     fn short_end(&self, first: i32) -> Option<i32> {
-        let end = Some(first_word(self.after.strip_prefix('-')?.trim_start_matches('\''))).filter(|end| end.len() == 2)?;
+        let end = Some(first_word(self.after.strip_prefix('-')?.trim_start_matches('\'')))
+            .filter(|end| end.len() == 2)?;
         let length = (end.parse::<i32>().ok()? - first).rem_euclid(100);
         ((1..=15).contains(&length) && !self.is_followed_by_a_date()).then_some(first + length)
     }
@@ -144,7 +200,11 @@ mod tests {
             ("1974 Italy scanned 2019", "1974"),
             ("2019-03-02 Italy 1974", "1974"),
         ] {
-            assert_eq!(hint_in_file_name(name).map(|hint| hint.years.to_string()).as_deref(), Some(expected), "{name}");
+            assert_eq!(
+                hint_in_file_name(name).map(|hint| hint.years.to_string()).as_deref(),
+                Some(expected),
+                "{name}"
+            );
         }
     }
 
@@ -184,7 +244,10 @@ mod tests {
         let pieces = ["19", "74", "20", "0", "s", "-", "_", " ", "'", "(", ")", "x", "é", "×", "img", "İ"];
         for _ in 0..20_000 {
             let name: String = (0..rng.usize(..9)).filter_map(|_| rng.choice(pieces)).collect();
-            assert!(hint(&name).is_none_or(|hint| hint.years.overlap(Years::MODEL) == Some(hint.years)), "{name}");
+            assert!(
+                hint(&name).is_none_or(|hint| hint.years.overlap(Years::MODEL) == Some(hint.years)),
+                "{name}"
+            );
         }
     }
 }

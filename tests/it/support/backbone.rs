@@ -24,7 +24,7 @@ static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
 static MODEL: LazyLock<PathBuf> = LazyLock::new(|| {
     let (home, model) = (Home::new(), FOLDER.join("tiny.safetensors"));
     let mut train = home.bare_photodated();
-    train.arg("train").arg(write_manifest(&home, 120)).args(["--backbone", REPOSITORY]);
+    train.arg("train").arg(write_manifest(&home, 320)).args(["--backbone", REPOSITORY]);
     succeed(train.arg("--weights-dir").arg(weights()).arg("--out").arg(&model));
     model
 });
@@ -37,14 +37,18 @@ pub fn model() -> &'static Path {
     &MODEL
 }
 
-/// Photos in six collections. Their labels are some years off, as real ones look.
+/// Rolls of four photos in six collections. A roll looks some years off, as real ones do.
 pub fn write_manifest(home: &Home, count: u64) -> PathBuf {
     let mut rng = fastrand::Rng::with_seed(8);
     let mut manifest = String::from("path,year,collection\n");
+    let (mut year, mut look) = (0, 0);
     for number in 0..count {
-        let year = rng.i32(1880..2000);
-        home.put(format!("{number}.jpg"), images::jpeg_of(year + rng.i32(-18..=18), 1000 + number));
-        manifest += &format!("{number}.jpg,{year},box {}\n", number % 6);
+        if number % 4 == 0 {
+            year = rng.i32(1880..2000);
+            look = year + rng.i32(-20..=20);
+        }
+        home.put(format!("{number}.jpg"), images::jpeg_of(look + rng.i32(-2..=2), 1000 + number));
+        manifest += &format!("{number}.jpg,{year},box {}\n", number / 4 % 6);
     }
     home.put("photos.csv", manifest)
 }

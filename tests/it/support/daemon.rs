@@ -76,7 +76,11 @@ impl Daemon {
         let ((path, raw_path), years) =
             (encode_path(path), Some(v1::YearRange { first: Some(year), last: None }));
         Ok(self
-            .call(async |client| client.confirm_year(v1::ConfirmYearRequest { path, raw_path, years }).await)?
+            .call(async |client| {
+                client
+                    .confirm_year(v1::ConfirmYearRequest { path, raw_path, years, accepts_estimate: false })
+                    .await
+            })?
             .photo
             .unwrap())
     }

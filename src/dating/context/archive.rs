@@ -1,0 +1,376 @@
+//! The files of an archive, and their results in context. A result depends only on which files
+//! there are, never on the order in which they came.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
+    ops::Bound,
+    path::{Path, PathBuf},
+};
+
+use super::{
+    ContextModel, Neighbourhood, Refined,
+    batch::{Batch, File, Looks, POOL_REACH},
+    entry::{Entry, Role},
+    place::Place,
+    schedule::{Schedule, Urgency},
+};
+use crate::dating::{
+    distribution::{Distribution, Estimate},
+    years::Years,
+};
+
+const TARGETS_PER_BATCH: usize = 160;
+
+/// A photo's new result.
+pub struct Update {
+    pub path: PathBuf,
+    /// The picture that it is about.
+    pub picture: Option<u64>,
+    pub refined: Refined,
+    /// Absent when a known year settles it.
+    pub distribution: Option<Distribution>,
+}
+
+pub struct Question {
+    pub path: PathBuf,
+    /// How many other undated photos are probably of the same occasion.
+    pub settles: usize,
+}
+
+/// What a photo's own place says. Its copies elsewhere may know better.
+struct Computed {
+    refined: Refined,
+    distribution: Distribution,
+    worth: f32,
+    mates: usize,
+    /// The first photo of its occasion, which names the occasion.
+    occasion: Place,
+}
+
+#[derive(Default)]
+pub struct Archive {
+    entries: BTreeMap<Place, Entry>,
+    /// The anchors that help beyond their own album.
+    pool: BTreeSet<Place>,
+    undated_copies: HashMap<Option<u64>, BTreeSet<Place>>,
+    computed: BTreeMap<Place, Computed>,
+    /// Changes whose reach has not been worked out yet, and whether they touch the pool.
+    changes: BTreeMap<Place, (Urgency, bool)>,
+    schedule: Schedule,
+    wanted: BTreeSet<Place>,
+}
+
+impl Archive {
+    /// Adds, replaces or removes a file.
+    pub fn set(&mut self, path: &Path, entry: Option<Entry>) {
+        let place = Place::new(path);
+        if self.entries.get(&place) == entry.as_ref() {
+            return;
+        }
+        let old = self.remove(&place);
+        let mut urgency = Urgency::WithFolder;
+        if let Some((old, new)) = old.as_ref().zip(entry.as_ref()) {
+            if old.role != new.role
+                && old.role != Role::Pending
+                && (old.role.is_confirmed() || new.role.is_confirmed())
+            {
+                urgency = Urgency::Now;
+            } else if old.role == new.role && new.role.years().is_some() {
+                // The model has seen an anchor, and more are likely to follow.
+                urgency = Urgency::WhenQuiet;
+            }
+        }
+        if let Some(entry) = entry {
+            self.insert(&place, entry);
+        }
+        let was_pooled = old.is_some_and(|old| old.role.is_pooled());
+        // Which file stands for its print may have changed too.
+        let siblings =
+            place.files_of_print().into_iter().filter(|sibling| self.entries.contains_key(sibling));
+        for changed in siblings.chain([place.clone()]).collect::<Vec<_>>() {
+            let touches_pool = was_pooled || self.pool.contains(&changed);
+            let change = self.changes.entry(changed).or_insert((urgency, false));
+            *change = (change.0.min(urgency), change.1 || touches_pool);
+        }
+    }
+
+    /// Has a photo's result given again, although nothing has changed.
+    pub fn repeat(&mut self, path: &Path) {
+        self.schedule.add(&Place::new(path), Urgency::WithFolder);
+    }
+
+    fn insert(&mut self, place: &Place, entry: Entry) {
+        match entry.role {
+            Role::Pending => self.schedule.count_pending(place, 1),
+            Role::Undated => {
+                drop(self.undated_copies.entry(entry.picture).or_default().insert(place.clone()))
+            }
+            role if role.is_pooled() => drop(self.pool.insert(place.clone())),
+            _ => {}
+        }
+        self.entries.insert(place.clone(), entry);
+    }
+
+    fn remove(&mut self, place: &Place) -> Option<Entry> {
+        let entry = self.entries.remove(place)?;
+        self.pool.remove(place);
+        self.wanted.remove(place);
+        self.computed.remove(place);
+        self.schedule.remove(place);
+        if entry.role == Role::Pending {
+            self.schedule.count_pending(place, -1);
+        }
+        if let Some(copies) =
+            self.undated_copies.get_mut(&entry.picture).filter(|_| entry.role == Role::Undated)
+        {
+            copies.remove(place);
+            match copies.first() {
+                // Computing one copy answers for them all.
+                Some(copy) => self.schedule.add(copy, Urgency::WithFolder),
+                None => drop(self.undated_copies.remove(&entry.picture)),
+            }
+        }
+        Some(entry)
+    }
+
+    /// Schedules each photo that a change can reach. The changes are in order, so a sweep passes
+    /// each photo once.
+    fn spread_changes(&mut self) {
+        let mut swept: [Option<Place>; 4] = Default::default();
+        for (place, (urgency, touches_pool)) in std::mem::take(&mut self.changes) {
+            let in_folder = |range| self.entries.range(range).map(|(other, _)| other);
+            let first = in_folder(place.before())
+                .rev()
+                .take_while(|other| other.shares_folder(&place))
+                .take(Batch::MARGIN)
+                .last();
+            let last = in_folder(place.after())
+                .take_while(|other| other.shares_folder(&place))
+                .take(Batch::MARGIN)
+                .last();
+            let mut reaches =
+                vec![(urgency as usize, urgency, first.or(Some(&place)), last.or(Some(&place)))];
+            if touches_pool {
+                let (first, last) = (
+                    self.pool.range(place.before()).nth_back(POOL_REACH),
+                    self.pool.range(place.after()).nth(POOL_REACH),
+                );
+                reaches.push((3, Urgency::WhenQuiet, first, last.or(self.entries.keys().next_back())));
+            }
+            for (sweep, urgency, first, last) in reaches {
+                let Some(last) = last.filter(|last| swept[sweep].as_ref() < Some(last)) else { continue };
+                let start = first
+                    .max(swept[sweep].as_ref())
+                    .filter(|start| *start <= last)
+                    .map_or(Bound::Unbounded, Bound::Included);
+                let reached = self
+                    .entries
+                    .range((start, Bound::Included(last)))
+                    .filter(|(_, entry)| entry.role == Role::Undated);
+                reached.for_each(|(other, _)| self.schedule.add(other, urgency));
+                swept[sweep] = Some(last.clone());
+            }
+        }
+    }
+
+    /// Whether [`Self::step`] would do anything.
+    pub fn has_work(&mut self, is_quiet: bool) -> bool {
+        self.spread_changes();
+        self.schedule.next(is_quiet).is_some()
+    }
+
+    /// Dated files that the model should look at, since they could help.
+    pub fn wanted(&self) -> impl Iterator<Item = PathBuf> {
+        self.wanted.iter().map(Place::path)
+    }
+
+    /// Computes the next batch that is due. The archive `is_quiet` when no file is on its way.
+    pub fn step(&mut self, model: &ContextModel, is_quiet: bool, looks: Looks) -> Option<Vec<Update>> {
+        self.spread_changes();
+        let first = self.schedule.next(is_quiet)?.clone();
+        Some(self.compute(&first, TARGETS_PER_BATCH, model, looks))
+    }
+
+    /// Brings one photo up to date at once.
+    pub fn step_to(&mut self, path: &Path, model: &ContextModel, looks: Looks) -> Vec<Update> {
+        self.spread_changes();
+        let place = Place::new(path);
+        let sources = self.sources(&place).into_iter().chain([place]);
+        let due: Vec<Place> = sources.filter(|source| self.schedule.contains(source)).collect();
+        due.iter().flat_map(|source| self.compute(source, 1, model, looks)).collect()
+    }
+
+    /// For fitting: shows each undated photo's neighbourhood, its path, and the paths and known
+    /// years of the rest of its album.
+    pub fn visit(
+        &self,
+        looks: Looks,
+        mut visit: impl FnMut(&Neighbourhood, PathBuf, Vec<(PathBuf, Option<Years>)>),
+    ) {
+        let mut next = self.entries.keys().next();
+        while let Some(first) = next {
+            let batch = self.batch(first, TARGETS_PER_BATCH, looks);
+            for (target, found) in batch
+                .targets
+                .clone()
+                .filter_map(|target| Some((target, batch.neighbourhood(target, &mut |_| {})?)))
+            {
+                let album = found
+                    .others()
+                    .map(|(_, member)| (batch.files[member.index].place.path(), member.years))
+                    .collect();
+                visit(&found, batch.files[target].place.path(), album);
+            }
+            next = self
+                .entries
+                .range(batch.files[batch.targets.end - 1].place.after())
+                .next()
+                .map(|(place, _)| place);
+        }
+    }
+
+    fn batch(&self, first: &Place, most_targets: usize, looks: Looks) -> Batch {
+        let in_folder = |(other, _): &(&Place, &Entry)| other.shares_folder(first);
+        let mut run: Vec<_> =
+            self.entries.range(first.before()).rev().take_while(in_folder).take(Batch::MARGIN).collect();
+        run.reverse();
+        let start = run.len();
+        run.extend(
+            self.entries.range(first.clone()..).take_while(in_folder).take(most_targets + Batch::MARGIN),
+        );
+        let targets = start..run.len().min(start + most_targets);
+        let last = run.get(targets.end.max(1) - 1).map_or(first, |(place, _)| place).max(first);
+
+        let mut pool: Vec<_> = self.pool.range(first.before()).rev().take(POOL_REACH).collect();
+        pool.reverse();
+        pool.extend(self.pool.range(first..=last).chain(self.pool.range(last.after()).take(POOL_REACH)));
+        let mut load = |place: &Place| {
+            File::load(place, &self.entries[place], self.representative(place) == *place, looks)
+        };
+        let pool = pool.into_iter().map(&mut load).collect();
+        Batch::new(run.into_iter().map(|(place, _)| load(place)).collect(), targets, pool)
+    }
+
+    fn compute(
+        &mut self,
+        first: &Place,
+        most_targets: usize,
+        model: &ContextModel,
+        looks: Looks,
+    ) -> Vec<Update> {
+        let batch = self.batch(first, most_targets, looks);
+        let mut affected = BTreeSet::new();
+        let mut pictures = HashSet::new();
+        for target in batch.targets.clone() {
+            let File { place, entry, .. } = &batch.files[target];
+            if !self.schedule.remove(place) {
+                continue;
+            }
+            self.computed.remove(place);
+            if let Some(found) =
+                batch.neighbourhood(target, &mut |unseen| drop(self.wanted.insert(unseen.clone())))
+            {
+                let posterior = found.posterior(model, &batch.names(target), entry.allowed);
+                let occasion =
+                    batch.files[posterior.occasion.iter().copied().min().unwrap_or(target)].place.clone();
+                let (refined, distribution, worth, mates) = (
+                    posterior.refined,
+                    posterior.distribution,
+                    posterior.worth,
+                    posterior.occasion.len() - 1,
+                );
+                self.computed
+                    .insert(place.clone(), Computed { refined, distribution, worth, mates, occasion });
+            }
+            pictures.insert(entry.picture);
+            affected.insert(place.clone());
+        }
+        // It may have gone since it was scheduled.
+        self.schedule.remove(first);
+
+        let copies = pictures.iter().filter_map(|picture| self.undated_copies.get(picture)).flatten();
+        affected.extend(copies.flat_map(|copy| copy.files_of_print().into_iter().chain([copy.clone()])));
+        let mut best_copies = HashMap::new();
+        affected.iter().filter_map(|place| self.update(place, &mut best_copies)).collect()
+    }
+
+    /// The file that stands for a print: one with a known year, or else the plain scan. A suffix
+    /// counts only beside that scan, since `_a` and `_b` also tell different photos apart.
+    fn representative(&self, place: &Place) -> Place {
+        let files = place.files_of_print();
+        let role = |file: &Place| self.entries.get(file).map(|entry| entry.role);
+        if !files.contains(place) || role(&files[0]).is_none() {
+            return place.clone();
+        }
+        let confirmed = files.iter().find(|file| role(file).is_some_and(Role::is_confirmed));
+        confirmed
+            .or(files.iter().find(|file| role(file).and_then(Role::years).is_some()))
+            .unwrap_or(&files[0])
+            .clone()
+    }
+
+    /// The copies of an undated print, the surest of which answers for all.
+    fn sources(&self, place: &Place) -> Vec<Place> {
+        let Some(print) =
+            self.entries.get(&self.representative(place)).filter(|print| print.role == Role::Undated)
+        else {
+            return Vec::new();
+        };
+        self.undated_copies[&print.picture]
+            .iter()
+            .filter(|copy| self.entries[*copy].allowed == print.allowed)
+            .cloned()
+            .collect()
+    }
+
+    fn update(&self, place: &Place, best_copies: &mut HashMap<Entry, Option<Place>>) -> Option<Update> {
+        let entry = self.entries.get(place).filter(|entry| entry.role == Role::Undated)?;
+        let representative = self.representative(place);
+        let print = &self.entries[&representative];
+        let same_print = |source: &Place| format!("the same print as {}", source.path().display());
+        if let Some(years) = print.role.years() {
+            let refined = Refined {
+                estimate: Estimate::known(years),
+                evidence: vec![same_print(&representative)],
+                is_confirmed: print.role.is_confirmed(),
+            };
+            return Some(Update { path: place.path(), picture: entry.picture, refined, distribution: None });
+        }
+        let best = best_copies.entry(print.clone()).or_insert_with(|| {
+            let sources = self.sources(place);
+            let confidence = |source: &Place| {
+                self.computed.get(source).map_or(-1.0, |computed| computed.refined.estimate.confidence)
+            };
+            let is_settled = !sources.iter().any(|source| self.schedule.contains(source));
+            sources
+                .into_iter()
+                .rev()
+                .max_by(|one, other| confidence(one).total_cmp(&confidence(other)))
+                .filter(|_| is_settled)
+        });
+        let (source, computed) = self.computed.get_key_value(best.as_ref()?)?;
+        let mut refined = computed.refined.clone();
+        refined.evidence.extend((source != place).then(|| same_print(source)));
+        Some(Update {
+            path: place.path(),
+            picture: entry.picture,
+            refined,
+            distribution: Some(computed.distribution.clone()),
+        })
+    }
+
+    /// The photos below `folder` whose year would settle the most doubt, one for each occasion.
+    pub fn questions(&self, folder: &Path, limit: usize) -> Vec<Question> {
+        let mut ranked: Vec<_> =
+            self.computed.iter().filter(|(place, _)| place.folder().starts_with(folder)).collect();
+        ranked.sort_by(|(_, one), (_, other)| other.worth.total_cmp(&one.worth));
+        let (mut occasions, mut pictures) = (BTreeSet::new(), HashSet::new());
+        let fresh = ranked.into_iter().filter(|(place, computed)| {
+            occasions.insert(&computed.occasion) && pictures.insert(self.entries[*place].picture)
+        });
+        fresh
+            .take(limit)
+            .map(|(place, computed)| Question { path: place.path(), settles: computed.mates })
+            .collect()
+    }
+}
