@@ -53,18 +53,21 @@ pub fn run(arguments: &Arguments) -> Result<Ending> {
     let trial = Trial { options, settings: setting(0.0).chain(setting(DATED_SHARE)).collect() };
     let mut scores = Scores::default();
 
-    let in_doubt = |frame: &[f32]| model.head.is_in_doubt(frame, options.years);
+    let in_doubt = |frame: &[f32]| model.fitted.is_in_doubt(frame, options.years);
     let mut views = Views::All;
     if !arguments.cross_validate {
         manifest.rows.retain(|row| options.years.contains(row.year));
         views = Views::of(options.tiles, &in_doubt);
     }
-    let (examples, failures) = workshop.embed_examples(manifest, views)?;
+    let (mut examples, failures) = workshop.embed_examples(manifest, views)?;
+    if arguments.cross_validate {
+        workshop.add_negatives(&mut examples)?;
+    }
     let examples: Vec<_> = examples.iter().collect();
     if arguments.cross_validate {
         trial.cross_validate(&examples, &workshop.prompts()?, &mut scores)?;
     } else {
-        trial.score(&model.head, &model.context, &examples, &mut scores);
+        trial.score(&model.fitted, &examples, &mut scores);
     }
     ensure!(
         !scores.pixels_alone.is_empty(),

@@ -1,6 +1,6 @@
 //! `photodated train`
 
-use std::{io::Write, path::PathBuf};
+use std::{fs::Permissions, io::Write, os::unix::fs::PermissionsExt, path::PathBuf};
 
 use anyhow::{Context, Result};
 
@@ -8,6 +8,7 @@ use super::Ending;
 use crate::{
     config::{Config, EngineFlags},
     model::{Model, Source},
+    pipeline::Views,
     train::{self, Manifest, Workshop},
 };
 
@@ -38,17 +39,18 @@ pub fn run(arguments: &Arguments) -> Result<Ending> {
         out.display()
     );
     let mut file = tempfile::Builder::new()
-        .permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666))
+        .permissions(Permissions::from_mode(0o666))
         .tempfile_in(out.parent().unwrap_or(&out))
         .with_context(cannot_write)?;
 
     let source = arguments.backbone.clone().unwrap_or_else(Source::pinned);
     let (tower, backbone) = engine.weights.new_backbone(&source, engine.device)?;
     let workshop = Workshop::open(&engine, tower, &backbone)?;
-    let (examples, failures) = workshop.embed_examples(manifest, crate::pipeline::Views::All)?;
-    let (head, context) = train::fit(&examples.iter().collect::<Vec<_>>(), &workshop.prompts()?)?;
+    let (mut examples, failures) = workshop.embed_examples(manifest, Views::All)?;
+    workshop.add_negatives(&mut examples)?;
+    let fitted = train::fit(&examples.iter().collect::<Vec<_>>(), &workshop.prompts()?)?;
 
-    file.write_all(&Model::file_bytes(&backbone, &head, &context)?).with_context(cannot_write)?;
+    file.write_all(&Model::file_bytes(&backbone, &fitted)?).with_context(cannot_write)?;
     file.as_file().sync_all().with_context(cannot_write)?;
     file.persist(&out).with_context(cannot_write)?;
     tracing::info!("fitted {} on {} photos", Model::load(&out)?.id, examples.len());

@@ -4,9 +4,6 @@ use serde::{Deserialize, Serialize};
 
 use super::{distribution::Distribution, tiling::Size, years::Years};
 
-/// Below this confidence, the frame alone leaves a photo in doubt.
-const SURE_CONFIDENCE: f64 = 0.5;
-
 /// A photo as the backbone saw it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Embeddings {
@@ -92,11 +89,6 @@ impl Head {
     pub fn view_logits(&self, index: usize, embedding: &[f32]) -> Vec<f32> {
         let scorer = if index == 0 { &self.frame } else { &self.tile };
         scorer.logits(embedding).into_iter().map(|logit| logit * self.mix.frame_alone).collect()
-    }
-
-    pub fn is_in_doubt(&self, frame: &[f32], allowed: Years) -> bool {
-        Distribution::from_logits(&self.view_logits(0, frame), allowed).estimate().confidence
-            < SURE_CONFIDENCE
     }
 
     pub fn distribution(&self, photo: &Embeddings, allowed: Years) -> Distribution {

@@ -2,12 +2,14 @@
 
 pub mod context;
 pub mod distribution;
+pub mod fitted;
 pub mod head;
 pub mod metadata;
 pub mod options;
 pub mod outcome;
 pub mod policy;
 pub mod scanners;
+pub mod screen;
 pub mod tiling;
 pub mod timestamp;
 pub mod years;

@@ -17,6 +17,7 @@ pub enum Status {
     Estimated,
     Dated,
     Confirmed,
+    Abstained,
     Failed,
 }
 
@@ -96,7 +97,11 @@ impl Finding {
             }
             (None, Some(Refined { estimate, evidence, is_confirmed })) => Answer {
                 status: if *is_confirmed { Status::Confirmed } else { Status::Estimated },
-                reason: self.answer.reason.clone(),
+                reason: if self.answer.status == Status::Abstained {
+                    String::new()
+                } else {
+                    self.answer.reason.clone()
+                },
                 estimate: Some(*estimate),
                 evidence: evidence.clone(),
             },
@@ -117,7 +122,7 @@ impl Finding {
             (Some(accepted), _) if accepted.is_acceptance => Role::Accepted(accepted.years),
             (Some(confirmation), _) => Role::Confirmed(confirmation.years),
             (None, Status::Pending) => Role::Pending,
-            (None, Status::Estimated) => Role::Undated,
+            (None, Status::Estimated | Status::Abstained) => Role::Undated,
             (None, Status::Confirmed) => Role::Confirmed(Years::only(year?)),
             // What only `--dates any` takes for a date teaches nothing.
             (None, Status::Dated) if !self.capture_date.is_empty() => Role::Dated(year?),
@@ -127,8 +132,10 @@ impl Finding {
         let takes_part =
             options.context == Context::Auto && (sighting.is_some() || *glimpse != Glimpse::Failed);
         let views = sighting.filter(|_| role == Role::Undated).map_or(1, |sighting| sighting.views);
+        let is_photograph = self.answer.status != Status::Abstained;
         takes_part.then(|| Entry {
             role,
+            is_photograph,
             picture: sighting.map(Sighting::picture),
             views,
             allowed: options.years,

@@ -9,9 +9,9 @@ use anyhow::Result;
 pub use self::report::Report;
 use crate::{
     dating::{
-        context::{ContextModel, Entry, Role},
+        context::{Entry, Role},
         distribution::Estimate,
-        head::Head,
+        fitted::Fitted,
         options::Options,
     },
     pipeline::Views,
@@ -37,11 +37,15 @@ pub struct Score {
     pub fold: String,
     pub estimate: Estimate,
     pub views: usize,
+    /// The daemon would give it no year. It is scored all the same, so that abstaining flatters no figure.
+    pub is_turned_away: bool,
 }
 
 #[derive(Default)]
 pub struct Scores {
     pub pixels_alone: Vec<Score>,
+    /// Whether it abstains on a photo's negative, and on the photo with the same cast.
+    pub on_film: Vec<[bool; 2]>,
     /// For each setting, its undated photos: each alone, and in context.
     pub in_context: Vec<Vec<(Score, Score)>>,
 }
@@ -53,15 +57,22 @@ pub struct Trial {
 
 impl Trial {
     /// The examples are one archive. Those from outside the owner's range are left out.
-    pub fn score(&self, head: &Head, context: &ContextModel, examples: &[&Example], scores: &mut Scores) {
+    pub fn score(&self, fitted: &Fitted, examples: &[&Example], scores: &mut Scores) {
+        let Fitted { head, screen, context } = fitted;
         let allowed = self.options.years;
         let examples: Vec<&Example> =
             examples.iter().copied().filter(|example| allowed.contains(example.row.year)).collect();
-        let in_doubt = |frame: &[f32]| head.is_in_doubt(frame, allowed);
+        let in_doubt = |frame: &[f32]| fitted.is_in_doubt(frame, allowed);
         let views: Vec<usize> = examples
             .iter()
             .map(|example| Views::of(self.options.tiles, &in_doubt).count(&example.embeddings.views[0]))
             .collect();
+        let turned_away: Vec<bool> =
+            examples.iter().map(|example| screen.objection(&example.embeddings.views[0]).is_some()).collect();
+        let altered = examples.iter().filter_map(|example| example.altered.as_ref());
+        scores.on_film.extend(altered.map(|altered| {
+            [&altered.negative, &altered.tinted].map(|frame| screen.objection(frame).is_some())
+        }));
         let score = |index: usize, estimate| {
             let row = &examples[index].row;
             Score {
@@ -70,6 +81,7 @@ impl Trial {
                 fold: row.fold.clone(),
                 estimate,
                 views: views[index],
+                is_turned_away: turned_away[index],
             }
         };
         let alone: Vec<Estimate> = (0..examples.len())
@@ -89,7 +101,7 @@ impl Trial {
             Some(
                 known_looks
                     .entry(entry)
-                    .or_insert_with_key(|entry| context.look(head, &examples[index].embeddings, entry))
+                    .or_insert_with_key(|entry| fitted.look(&examples[index].embeddings, entry))
                     .clone(),
             )
         };
@@ -97,12 +109,15 @@ impl Trial {
         for (setting, pairs) in self.settings.iter().zip(&mut scores.in_context) {
             for mut rng in (0..DRAWS).map(fastrand::Rng::with_seed) {
                 let Staged { mut archive, undated } =
-                    setting.arrangement.stage(&examples, allowed, &mut rng, |year, rng| {
+                    setting.arrangement.stage(&examples, allowed, 0.0, &mut rng, |year, rng| {
                         (rng.f32() < setting.dated_share).then_some(year)
                     });
                 for update in std::iter::from_fn(|| archive.step(context, true, &mut looks)).flatten() {
                     let index = undated[&update.path];
-                    pairs.push((score(index, alone[index]), score(index, update.refined.estimate)));
+                    pairs.push((
+                        score(index, alone[index]),
+                        score(index, update.refined.map_or(alone[index], |refined| refined.estimate)),
+                    ));
                 }
             }
         }
@@ -118,8 +133,7 @@ impl Trial {
         let splits = train::split(examples, FOLDS);
         let progress = Progress::items("fitting folds", splits.len());
         for split in splits {
-            let (head, context) = train::fit(&split.fitting, prompts)?;
-            self.score(&head, &context, &split.held_out, scores);
+            self.score(&train::fit(&split.fitting, prompts)?, &split.held_out, scores);
             progress.advance(1);
         }
         Ok(())

@@ -21,6 +21,9 @@ pub struct Report {
     by_collection: BTreeMap<String, Figures>,
     by_fold: BTreeMap<String, Figures>,
     in_context: Vec<InContext>,
+    /// Of held-out photos that were turned into negatives, or given only a negative's cast.
+    abstained_on_negatives: Option<f64>,
+    abstained_on_tinted: Option<f64>,
 }
 
 #[derive(Serialize)]
@@ -64,6 +67,7 @@ struct Figures {
     range_holds: f64,
     median_range_width: i32,
     mean_views: f64,
+    abstained: f64,
 }
 
 impl Figures {
@@ -85,6 +89,7 @@ impl Figures {
                 (score.estimate.earliest..=score.estimate.latest).contains(&score.year).into()
             }),
             median_range_width: widths[widths.len() / 2],
+            abstained: mean(&|score| score.is_turned_away.into()),
             mean_views: mean(&|score| score.views as f64),
         }
     }
@@ -92,7 +97,7 @@ impl Figures {
 
 impl Report {
     /// There must be at least one score.
-    pub fn new(Scores { pixels_alone: scores, in_context }: &Scores, settings: &[Setting]) -> Self {
+    pub fn new(Scores { pixels_alone: scores, in_context, on_film }: &Scores, settings: &[Setting]) -> Self {
         let grouped = |key: &dyn Fn(&Score) -> String| {
             let mut groups = BTreeMap::<_, Vec<_>>::new();
             scores.iter().for_each(|score| groups.entry(key(score)).or_default().push(score));
@@ -102,10 +107,16 @@ impl Report {
                 .map(|(name, group)| (name, Figures::new(&group)))
                 .collect()
         };
+        let abstained = |kind: usize| {
+            (!on_film.is_empty())
+                .then(|| on_film.iter().filter(|both| both[kind]).count() as f64 / on_film.len() as f64)
+        };
         let mut ranked: Vec<&Score> = scores.iter().collect();
         ranked.sort_by(|one, other| one.estimate.confidence.total_cmp(&other.estimate.confidence));
         Self {
             all: Figures::new(&ranked),
+            abstained_on_negatives: abstained(0),
+            abstained_on_tinted: abstained(1),
             by_confidence: ranked.chunks(ranked.len().div_ceil(CALIBRATION_BINS)).map(Figures::new).collect(),
             by_decade: grouped(&|score| format!("{}s", score.year / 10 * 10)),
             by_collection: grouped(&|score| score.collection.clone()),
@@ -146,6 +157,15 @@ impl fmt::Display for Report {
                 "\n{name:24}  {photos:6}  {mean_error:5.2}  {five:7.0}%  {ten:8.0}%  {confidence:9.0}%  {holds:10.0}%  {width:5}  {mean_views:5.1}"
             )?;
         }
+        write!(f, "\n\nabstains on {:.1}% of these photos", self.all.abstained * 100.0)?;
+        if let Some((negatives, tinted)) = self.abstained_on_negatives.zip(self.abstained_on_tinted) {
+            write!(
+                f,
+                ", on {:.0}% of their negatives, and on {:.1}% with only the cast of one",
+                negatives * 100.0,
+                tinted * 100.0
+            )?;
+        }
         if !self.in_context.is_empty() {
             write!(
                 f,
@@ -180,6 +200,7 @@ mod tests {
             fold: String::new(),
             estimate,
             views: 5,
+            is_turned_away: false,
         });
         let all = Figures::new(&scores.each_ref());
         assert_eq!((all.mean_error, all.within_5, all.within_10), (10.0, 0.5, 0.75));

@@ -16,10 +16,11 @@ use crate::{
     store::Record,
 };
 
-pub const STATUSES: [(Status, v1::Status); 5] = [
+pub const STATUSES: [(Status, v1::Status); 6] = [
     (Status::Estimated, v1::Status::Estimated),
     (Status::Confirmed, v1::Status::Confirmed),
     (Status::Dated, v1::Status::Dated),
+    (Status::Abstained, v1::Status::Abstained),
     (Status::Failed, v1::Status::Failed),
     (Status::Pending, v1::Status::Pending),
 ];

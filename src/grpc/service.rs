@@ -50,9 +50,9 @@ fn in_full(
     path: &Path,
     record: Record,
 ) -> Result<(Option<v1::Photo>, Option<v1::Detail>), LibraryError> {
-    let embeddings = library.embeddings(&record.finding)?;
+    let embeddings = library.embeddings(&record.finding)?.filter(|_| record.answer.estimate.is_some());
     let mut detail = embeddings.map(|embeddings| {
-        convert::detail(&library.dater.model.head, &embeddings, library.options.of(path).years)
+        convert::detail(&library.dater.model.fitted.head, &embeddings, library.options.of(path).years)
     });
     if let (Some(detail), Some(_), Some(in_context)) =
         (&mut detail, &record.refined, library.records.distribution(path)?)
@@ -118,9 +118,9 @@ impl DatingService for Service {
             let options = request::upload_options(&first, library.options.general)?;
             let examined =
                 library.dater.examine_upload(file, pipeline::Request::new(options, Priority::Urgent));
-            let detail = examined
-                .embeddings
-                .map(|embeddings| convert::detail(&library.dater.model.head, &embeddings, options.years));
+            let detail = examined.embeddings.filter(|_| examined.finding.answer.estimate.is_some()).map(
+                |embeddings| convert::detail(&library.dater.model.fitted.head, &embeddings, options.years),
+            );
             let answer = library.answer(&examined.finding, None);
             Ok(v1::EstimateUploadResponse {
                 photo: Some(convert::photo(first.name.as_ref(), examined.finding, answer)),

@@ -17,7 +17,7 @@ use super::Library;
 use crate::{
     dating::{
         context::{Archive, Entry, Look, Looks, Question, Role, Update},
-        outcome::Sighting,
+        outcome::{Glimpse, Sighting},
     },
     photo::Stamp,
     store::Record,
@@ -95,7 +95,15 @@ impl Library {
         if !self.context.has_begun.load(SeqCst) {
             for path in self.records.paths_below(Path::new("/")) {
                 let path = path?;
-                self.records.read_in_order(&path, |record| self.note_for_context(&path, record))?;
+                let mut glimpse_failed = false;
+                self.records.read_in_order(&path, |record| {
+                    glimpse_failed = record.is_some_and(|record| record.glimpse == Glimpse::Failed);
+                    self.note_for_context(&path, record);
+                })?;
+                if glimpse_failed {
+                    // Its share may have been offline.
+                    self.amend(&path, |record| record.glimpse = Glimpse::None)?;
+                }
             }
             self.context.has_begun.store(true, SeqCst);
         }
@@ -117,11 +125,12 @@ impl Library {
 
     /// Computes one batch, if one is due.
     pub fn advance_context(&self, is_quiet: bool) -> Result<bool> {
-        self.compute(|archive, looks| archive.step(&self.dater.model.context, is_quiet, looks))
+        self.compute(|archive, looks| archive.step(&self.dater.model.fitted.context, is_quiet, looks))
     }
 
     pub(super) fn put_in_context(&self, path: &Path) -> Result<()> {
-        self.compute(|archive, looks| Some(archive.step_to(path, &self.dater.model.context, looks))).map(drop)
+        self.compute(|archive, looks| Some(archive.step_to(path, &self.dater.model.fitted.context, looks)))
+            .map(drop)
     }
 
     fn compute(&self, step: impl FnOnce(&mut Archive, Looks) -> Option<Vec<Update>>) -> Result<bool> {
@@ -164,7 +173,7 @@ impl Library {
             .dater
             .embedder
             .cached(&sighting.picture_key)?
-            .map(|embeddings| model.context.look(&model.head, &embeddings, entry)))
+            .map(|embeddings| model.fitted.look(&embeddings, entry)))
     }
 
     fn publish(&self, update: Update) -> Result<()> {
@@ -173,14 +182,14 @@ impl Library {
         if self
             .records
             .get(&update.path)?
-            .is_none_or(|record| !is_about(&record) || record.refined.as_ref() == Some(&update.refined))
+            .is_none_or(|record| !is_about(&record) || record.refined == update.refined)
         {
             return Ok(());
         }
         self.records.set_distribution(&update.path, update.distribution.as_ref())?;
         self.amend(&update.path, |record| {
             if is_about(record) {
-                record.refined = Some(update.refined.clone());
+                record.refined = update.refined.clone();
             }
         })
     }

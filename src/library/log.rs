@@ -38,6 +38,7 @@ pub fn news(path: &Path, old: Option<&Answer>, new: Option<&Answer>) -> Option<N
             format!("confirmed {path}: {}", Years { first: found.earliest, last: found.latest })
         }
         (Status::Dated, _) => format!("skipped {path}: dated by {}", new.reason),
+        (Status::Abstained, _) => format!("abstained on {path}: {}", new.reason),
         (Status::Failed, _) => format!("failed {path}: {}", new.reason),
         _ => return None,
     };

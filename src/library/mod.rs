@@ -22,7 +22,7 @@ use crate::{
     dating::{
         context::Refined,
         head::Embeddings,
-        outcome::{Answer, Finding},
+        outcome::{Answer, Finding, Glimpse},
     },
     photo::Stamp,
     pipeline::{Claims, Dater, Priority, Request},
@@ -184,7 +184,11 @@ impl Library {
             let photo = |stamp: &Option<Stamp>| stamp.as_ref().map(|stamp| stamp.photo);
             let glimpse = old
                 .filter(|old| photo(&old.stamp) == photo(&stamp))
-                .map(|old| old.glimpse.clone())
+                .map(|old| match (&old.finding.sighting, &finding.sighting) {
+                    // A year typed into its sidecar makes it an anchor at once.
+                    (Some(seen), None) => Glimpse::Seen(seen.clone()),
+                    _ => old.glimpse.clone(),
+                })
                 .unwrap_or_default();
             let refined = old
                 .filter(|old| old.finding.sighting == finding.sighting)

@@ -1,4 +1,4 @@
-//! A model file: a year head, the weights of context and the identity of the backbone, as safetensors.
+//! A model file: what `train` fitted and the identity of its backbone, as safetensors.
 
 use std::{collections::HashMap, path::Path};
 
@@ -11,7 +11,9 @@ use sha2::{Digest, Sha256};
 use super::Backbone;
 use crate::dating::{
     context::{ContextModel, FEATURE_COUNT, OPINION_COUNT},
+    fitted::Fitted,
     head::{Head, Mix, Scorer},
+    screen::Screen,
     years::Years,
 };
 
@@ -25,8 +27,7 @@ pub struct Model {
     /// A name and the start of the file's SHA-256, such as `default-1a2b3c4d`.
     pub id: String,
     pub backbone: Backbone,
-    pub head: Head,
-    pub context: ContextModel,
+    pub fitted: Fitted,
 }
 
 #[derive(Deserialize)]
@@ -39,6 +40,8 @@ struct Description {
     version: u32,
     backbone: Backbone,
     mix: Mix,
+    screen_margin: f32,
+    screen_names: Vec<String>,
 }
 
 impl Model {
@@ -68,55 +71,72 @@ impl Model {
             version == FORMAT_VERSION,
             "it has format version {version}, and this photodated reads {FORMAT_VERSION}"
         );
-        let Description { backbone, mix, .. } = serde_json::from_str(json)?;
+        let Description { backbone, mix, screen_margin: margin, screen_names, .. } =
+            serde_json::from_str(json)?;
 
         let tensors = candle_core::safetensors::load_buffer(bytes, &Device::Cpu)?;
-        let values = |name: String, count: usize| {
+        let any_values = |name: &str| {
             let values: Vec<f32> =
-                tensors.get(&name).with_context(|| format!("it has no {name}"))?.flatten_all()?.to_vec1()?;
-            ensure!(
-                values.len() == count && values.iter().all(|value| value.is_finite()),
-                "its {name} is damaged"
-            );
+                tensors.get(name).with_context(|| format!("it has no {name}"))?.to_vec1()?;
+            ensure!(values.iter().all(|value| value.is_finite()), "its {name} is damaged");
             Ok(values)
         };
-        let years = Years::MODEL.count();
+        let values = |name: &str, count: usize| {
+            Some(any_values(name)?)
+                .filter(|values| values.len() == count)
+                .with_context(|| format!("its {name} has the wrong size"))
+        };
+        let (years, width) = (Years::MODEL.count(), backbone.config.hidden_size.max(1));
+        let rows = |values: Vec<f32>| values.chunks_exact(width).map(<[f32]>::to_vec).collect::<Vec<_>>();
         let scorer = |role: &str| {
-            let weights = values(format!("{role}.weights"), years * backbone.config.hidden_size)?;
-            anyhow::Ok(Scorer { weights, bias: values(format!("{role}.bias"), years)? })
+            anyhow::Ok(Scorer {
+                weights: values(&format!("{role}.weights"), years * width)?,
+                bias: values(&format!("{role}.bias"), years)?,
+            })
         };
-        let head = Head { frame: scorer("frame")?, tile: scorer("tile")?, mix };
-        let context = ContextModel {
-            centre: values("context.centre".into(), backbone.config.hidden_size)?,
-            pair_weights: values("context.pair_weights".into(), FEATURE_COUNT)?,
-            opinion_weights: values("context.opinion_weights".into(), OPINION_COUNT)?,
+        let fitted = Fitted {
+            head: Head { frame: scorer("frame")?, tile: scorer("tile")?, mix },
+            screen: Screen {
+                photographs: rows(any_values("screen.photographs")?),
+                others: rows(values("screen.others", screen_names.len() * width)?)
+                    .into_iter()
+                    .zip(screen_names)
+                    .collect(),
+                margin,
+                negative: values("screen.negative", width + 1)?,
+            },
+            context: ContextModel {
+                centre: values("context.centre", width)?,
+                pair_weights: values("context.pair_weights", FEATURE_COUNT)?,
+                opinion_weights: values("context.opinion_weights", OPINION_COUNT)?,
+            },
         };
-        Ok(Self {
-            context,
-            id: format!("{name}-{}", hex::encode(&Sha256::digest(bytes)[..4])),
-            backbone,
-            head,
-        })
+        Ok(Self { id: format!("{name}-{}", hex::encode(&Sha256::digest(bytes)[..4])), backbone, fitted })
     }
 
-    pub fn file_bytes(backbone: &Backbone, head: &Head, context: &ContextModel) -> Result<Vec<u8>> {
-        let mut tensors = Vec::new();
-        for (role, scorer) in [("frame", &head.frame), ("tile", &head.tile)] {
-            let weights = Tensor::from_slice(&scorer.weights, (Years::MODEL.count(), ()), &Device::Cpu)?;
-            tensors.push((format!("{role}.weights"), weights));
-            tensors.push((format!("{role}.bias"), Tensor::new(scorer.bias.as_slice(), &Device::Cpu)?));
-        }
-        let ContextModel { centre, pair_weights, opinion_weights } = context;
-        for (name, values) in
-            [("centre", centre), ("pair_weights", pair_weights), ("opinion_weights", opinion_weights)]
-        {
-            tensors.push((format!("context.{name}"), Tensor::new(values.as_slice(), &Device::Cpu)?));
-        }
-        let description = serde_json::to_string(&Description {
+    pub fn file_bytes(backbone: &Backbone, Fitted { head, screen, context }: &Fitted) -> Result<Vec<u8>> {
+        let (others, screen_names): (Vec<_>, Vec<_>) = screen.others.iter().cloned().unzip();
+        let tensors = [
+            ("frame.weights", &head.frame.weights),
+            ("frame.bias", &head.frame.bias),
+            ("tile.weights", &head.tile.weights),
+            ("tile.bias", &head.tile.bias),
+            ("screen.photographs", &screen.photographs.concat()),
+            ("screen.others", &others.concat()),
+            ("screen.negative", &screen.negative),
+            ("context.centre", &context.centre),
+            ("context.pair_weights", &context.pair_weights),
+            ("context.opinion_weights", &context.opinion_weights),
+        ]
+        .map(|(name, values)| Ok((name, Tensor::new(values.as_slice(), &Device::Cpu)?)));
+        let description = Description {
             version: FORMAT_VERSION,
             backbone: backbone.clone(),
             mix: head.mix,
-        })?;
-        Ok(safetensors::serialize(tensors, Some(HashMap::from([(DESCRIPTION_KEY.to_owned(), description)])))?)
+            screen_margin: screen.margin,
+            screen_names,
+        };
+        let metadata = HashMap::from([(DESCRIPTION_KEY.to_owned(), serde_json::to_string(&description)?)]);
+        Ok(safetensors::serialize(tensors.into_iter().collect::<Result<Vec<_>>>()?, Some(metadata))?)
     }
 }

@@ -121,8 +121,15 @@ impl Dater {
 
         let embeddings = self.embed(&mut photo, options, priority)?;
         finding.sighting = Some(self.sighting(&mut photo, &embeddings)?);
-        let estimate = self.model.head.distribution(&embeddings, options.years).estimate();
-        examined.embeddings = Some(embeddings);
+        let (embeddings, fitted) = (examined.embeddings.insert(embeddings), &self.model.fitted);
+        if let Some(thing) = fitted.screen.objection(&embeddings.views[0]) {
+            return Ok(Answer {
+                status: Status::Abstained,
+                reason: format!("it looks like {thing}"),
+                ..Answer::default()
+            });
+        }
+        let estimate = fitted.head.distribution(embeddings, options.years).estimate();
         Ok(Answer { status: Status::Estimated, reason: note, estimate: Some(estimate), evidence: Vec::new() })
     }
 
@@ -150,7 +157,7 @@ impl Dater {
         options: Options,
         priority: Priority,
     ) -> Result<Embeddings, Failure> {
-        let in_doubt = |frame: &[f32]| self.model.head.is_in_doubt(frame, options.years);
+        let in_doubt = |frame: &[f32]| self.model.fitted.is_in_doubt(frame, options.years);
         self.embedder.embed(photo, Views::of(options.tiles, &in_doubt), priority)
     }
 }

@@ -1,5 +1,7 @@
 //! Decodes, tiles and embeds a photo, unless the cache has it already.
 
+use sha2::{Digest, Sha256};
+
 use super::{
     Claims, Failure,
     batcher::{Batcher, Priority},
@@ -76,25 +78,51 @@ impl Embedder {
         views: Views,
         priority: Priority,
     ) -> Result<Embeddings, Failure> {
-        let Some(cache) = &self.cache else {
-            return self.compute(&photo.decode(&self.budget)?, None, views, priority);
-        };
         let key = photo.picture_key()?;
+        let decode = || {
+            let picture = photo.decode(&self.budget)?;
+            // Otherwise the pixels of one version would be cached under the key of another.
+            photo.ensure_unchanged()?;
+            Ok(picture)
+        };
+        self.through_cache(key, decode, views, priority)
+    }
+
+    fn through_cache(
+        &self,
+        key: PictureKey,
+        decode: impl FnOnce() -> Result<Picture, Failure>,
+        views: Views,
+        priority: Priority,
+    ) -> Result<Embeddings, Failure> {
         // A copy that arrives with its original waits for it here, then finds it in the cache.
         let _claim = self.in_progress.claim(key);
-        let cached = cache.get(&key)?;
+        let cached = self.cached(&key)?;
         if let Some(cached) = &cached {
             let needed = views.count(&cached.views[0]);
             if cached.views.len() >= needed {
                 return Ok(cached.first(needed));
             }
         }
-        let picture = photo.decode(&self.budget)?;
-        // Otherwise the pixels of one version would be cached under the key of another.
-        photo.ensure_unchanged()?;
-        let embeddings = self.compute(&picture, cached, views, priority)?;
-        cache.put(&key, &embeddings)?;
+        let embeddings = self.compute(&decode()?, cached, views, priority)?;
+        self.cache.iter().try_for_each(|cache| cache.put(&key, &embeddings))?;
         Ok(embeddings)
+    }
+
+    /// The frame's embedding after `alter`, which is cached under `name`.
+    pub fn embed_altered(
+        &self,
+        photo: &mut PhotoFile,
+        name: &[u8],
+        alter: impl FnOnce(&mut Picture),
+    ) -> Result<Vec<f32>, Failure> {
+        let key = Sha256::new_with_prefix(photo.picture_key()?).chain_update(name).finalize().into();
+        let decode = || {
+            let mut picture = photo.decode(&self.budget)?;
+            alter(&mut picture);
+            Ok(picture)
+        };
+        Ok(self.through_cache(key, decode, Views::Frame, Priority::Backlog)?.views.remove(0))
     }
 
     fn compute(

@@ -57,7 +57,8 @@ pub fn date_once<E>(
     loop {
         let Gathered { archive, looks, .. } = &mut gathered;
         let mut looks = |path: &Path, _: &_| looks.get(path).cloned();
-        let updates = std::iter::from_fn(|| archive.step(&dater.model.context, true, &mut looks)).flatten();
+        let updates =
+            std::iter::from_fn(|| archive.step(&dater.model.fitted.context, true, &mut looks)).flatten();
         refined.extend(updates.map(|update| (update.path, update.refined)));
         let wanted: Vec<PathBuf> = archive.wanted().collect();
         if wanted.is_empty() {
@@ -77,7 +78,7 @@ pub fn date_once<E>(
         );
     }
     for (photo, finding) in photos.iter().filter_map(|photo| findings.remove(photo.path.as_path())) {
-        let answer = finding.answer_with(None, refined.get(&photo.path));
+        let answer = finding.answer_with(None, refined.get(&photo.path).and_then(Option::as_ref));
         report(&photo.path, finding, answer)?;
     }
     Ok(())
@@ -94,7 +95,7 @@ impl Gathered<'_> {
         let (entry, model) =
             (finding.entry(None, glimpse, photo.options, photo.named_folders), &self.dater.model);
         if let Some((entry, embeddings)) = entry.as_ref().zip(embeddings) {
-            self.looks.insert(photo.path.clone(), model.context.look(&model.head, &embeddings, entry));
+            self.looks.insert(photo.path.clone(), model.fitted.look(&embeddings, entry));
         }
         self.archive.set(&photo.path, entry);
     }

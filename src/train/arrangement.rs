@@ -36,11 +36,12 @@ pub struct Staged {
 }
 
 impl Arrangement {
-    /// Names say nothing. `date_of` gives the year that a photo carries, if any.
+    /// Names say nothing. `stray_share` of the photos are misfiled. `date_of` gives the year that a photo carries, if any.
     pub fn stage(
         self,
         examples: &[&Example],
         allowed: Years,
+        stray_share: f32,
         rng: &mut fastrand::Rng,
         mut date_of: impl FnMut(i32, &mut fastrand::Rng) -> Option<i32>,
     ) -> Staged {
@@ -49,7 +50,9 @@ impl Arrangement {
         let (era_offset, roll_seed) = (rng.i32(0..ERA_YEARS), rng.u32(..));
         let mut folders = BTreeMap::<_, Vec<usize>>::new();
         for index in shuffled {
-            let (collection, year) = (examples[index].row.collection.as_str(), examples[index].row.year);
+            let filed_with = if rng.f32() < stray_share { rng.usize(..examples.len()) } else { index };
+            let (collection, year) =
+                (examples[filed_with].row.collection.as_str(), examples[filed_with].row.year);
             let folder = match self {
                 Self::Years => (collection, year),
                 Self::Eras => (collection, (year + era_offset) / ERA_YEARS),
@@ -83,7 +86,14 @@ impl Arrangement {
                 let role = date_of(examples[index].row.year, rng).map_or(Role::Undated, Role::Dated);
                 staged.archive.set(
                     &path,
-                    Some(Entry { role, picture: Some(index as u64), views: 0, allowed, named_folders: 0 }),
+                    Some(Entry {
+                        role,
+                        picture: Some(index as u64),
+                        views: 0,
+                        is_photograph: true,
+                        allowed,
+                        named_folders: 0,
+                    }),
                 );
                 if role == Role::Undated {
                     staged.undated.insert(path, index);

@@ -6,13 +6,14 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::{
-    Arrangement, Example, Staged, folds, lbfgs,
+    Arrangement, Example, Staged, folds,
+    logistic::{self, Sample},
     softmax::{Case, Parameters},
 };
 use crate::dating::{
-    context::{ContextModel, Entry, FEATURE_COUNT, Look, Neighbourhood, logistic},
+    context::{ContextModel, Entry, FEATURE_COUNT, Look, Neighbourhood},
     distribution::Distribution,
-    head::{add_scaled, combine, dot},
+    head::combine,
     years::Years,
 };
 
@@ -27,6 +28,9 @@ const ARRANGEMENTS: [(Arrangement, f32); 6] = [
 ];
 const DATED_SHARES: [f32; 2] = [0.0, 0.12];
 
+/// Some photos lie in the wrong folder.
+const STRAY_SHARE: f32 = 0.05;
+
 /// Some owners' dates are wrong, by up to this many years.
 const WRONG_SHARE: f32 = 0.05;
 const WRONG_YEARS: i32 = 25;
@@ -36,12 +40,6 @@ const MOST_PHOTOS_PER_ARCHIVE: usize = 800;
 const PAIRS_PER_PHOTO: usize = 12;
 
 const PAIR_PENALTY: f32 = 1e-4;
-
-struct Pair {
-    features: [f32; FEATURE_COUNT],
-    shares_year: bool,
-    weight: f32,
-}
 
 /// A photo in one imaginary archive.
 struct Scene<'a> {
@@ -61,10 +59,11 @@ pub fn fit(archives: &[Vec<(&Example, Vec<f32>)>]) -> ContextModel {
         let all = scene.neighbourhood.pair_features().into_iter().zip(&scene.album_years);
         let kept = all.step_by(1 + scene.album_years.len() / PAIRS_PER_PHOTO);
         let weight = scene.weight / kept.len() as f32;
-        kept.map(|(features, year)| Pair { features, shares_year: *year == scene.year, weight })
+        kept.map(|(features, year)| Sample { features, is_true: *year == scene.year, weight })
             .collect::<Vec<_>>()
     });
-    let pair_weights = fit_pairs(&pairs.into_iter().flatten().collect::<Vec<_>>());
+    let pair_weights =
+        logistic::fit(&pairs.into_iter().flatten().collect::<Vec<_>>(), FEATURE_COUNT, PAIR_PENALTY);
 
     let cases = scenes(archives, &centre, |Scene { neighbourhood, year, weight, .. }| {
         let same_year = neighbourhood.same_year(&pair_weights);
@@ -104,7 +103,7 @@ fn scenes<T: Send>(
             ARRANGEMENTS.into_iter().flat_map(|kind| DATED_SHARES.map(|share| (kind, share)))
         {
             let Staged { archive, undated } =
-                arrangement.stage(&examples, Years::MODEL, &mut rng, |year, rng| {
+                arrangement.stage(&examples, Years::MODEL, STRAY_SHARE, &mut rng, |year, rng| {
                     let error = if rng.f32() < WRONG_SHARE { rng.i32(-WRONG_YEARS..=WRONG_YEARS) } else { 0 };
                     (rng.f32() < share).then_some(year + error)
                 });
@@ -128,19 +127,4 @@ fn scenes<T: Send>(
         found
     };
     archives.par_iter().enumerate().flat_map_iter(scenes_of).collect()
-}
-
-fn fit_pairs(pairs: &[Pair]) -> Vec<f32> {
-    let total: f64 = pairs.iter().map(|pair| f64::from(pair.weight)).sum();
-    lbfgs::minimise(vec![0.0; FEATURE_COUNT], |weights| {
-        let (mut loss, mut gradient) =
-            (f64::from(PAIR_PENALTY / 2.0 * dot(weights, weights)), combine(&[PAIR_PENALTY], &[weights]));
-        for pair in pairs {
-            let (sign, share) = (if pair.shares_year { 1.0 } else { -1.0 }, f64::from(pair.weight) / total);
-            let right = logistic(sign * dot(&pair.features, weights));
-            loss -= share * f64::from(right.max(1e-30).ln());
-            add_scaled(&mut gradient, share as f32 * sign * (right - 1.0), &pair.features);
-        }
-        (loss, gradient)
-    })
 }

@@ -9,7 +9,7 @@ use super::{
     softmax::{Case, Parameters},
 };
 use crate::dating::{
-    context::ContextModel,
+    fitted::Fitted,
     head::{Head, Mix, Scorer, add_scaled, combine, dot},
     years::Years,
 };
@@ -28,7 +28,7 @@ type View = fn(&Example) -> Vec<f32>;
 const FRAME: View = |example| example.embeddings.views[0].clone();
 const TILES: View = |example| example.embeddings.tile_mean().expect("training embeds every view");
 
-pub fn fit(examples: &[&Example], prompts: &Prompts) -> Result<(Head, ContextModel)> {
+pub fn fit(examples: &[&Example], prompts: &Prompts) -> Result<Fitted> {
     ensure!(
         examples.len() >= FEWEST_EXAMPLES,
         "fitting needs at least {FEWEST_EXAMPLES} photos, and has {}",
@@ -50,7 +50,11 @@ pub fn fit(examples: &[&Example], prompts: &Prompts) -> Result<(Head, ContextMod
     let archives: Vec<Vec<_>> =
         splits.iter().map(|split| split.held_out.iter().copied().zip(&mut unseen).collect()).collect();
     let mix = Mix { frame_alone: alone[0], frame: together[0], tiles: together[1] };
-    Ok((Head { frame, tile, mix }, super::context::fit(&archives)))
+    Ok(Fitted {
+        head: Head { frame, tile, mix },
+        screen: super::screen::fit(examples, &prompts.for_screen),
+        context: super::context::fit(&archives),
+    })
 }
 
 fn cases(examples: &[&Example], inputs: impl Fn(usize) -> (Vec<Vec<f32>>, Vec<f32>)) -> Vec<Case> {
@@ -89,7 +93,7 @@ impl<'a> Design<'a> {
             };
             let centred =
                 embedding.iter().zip(&self.centre).map(|(value, centre)| (value - centre) * self.scale);
-            (self.prompts.0.iter().map(similarities).collect(), centred.chain([1.0]).collect())
+            (self.prompts.by_year.iter().map(similarities).collect(), centred.chain([1.0]).collect())
         })
     }
 
@@ -127,7 +131,7 @@ impl<'a> Design<'a> {
             let constant = row.pop().expect("the last feature is the constant");
             row.iter_mut().for_each(|weight| *weight *= self.scale);
             scorer.bias.push(constant - dot(&row, &self.centre));
-            for (weight, by_year) in parameters.opinion_weights().iter().zip(&self.prompts.0) {
+            for (weight, by_year) in parameters.opinion_weights().iter().zip(&self.prompts.by_year) {
                 add_scaled(&mut row, weight * SIMILARITY_SCALE, &by_year[year]);
             }
             scorer.weights.extend(row);

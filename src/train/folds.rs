@@ -69,6 +69,7 @@ mod tests {
                 fold: String::new(),
             },
             embeddings: Embeddings { frame: Size::new(1, 1), views: Vec::new() },
+            altered: None,
         };
         let examples: Vec<_> = (0..300).map(|_| example(rng.u8(..12))).collect();
         let splits = split(&examples.iter().collect::<Vec<_>>(), 5);

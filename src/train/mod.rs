@@ -5,8 +5,10 @@ mod context;
 mod fit;
 mod folds;
 mod lbfgs;
+mod logistic;
 mod manifest;
 mod prompts;
+mod screen;
 mod softmax;
 mod workshop;
 

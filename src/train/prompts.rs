@@ -1,5 +1,7 @@
 //! What the backbone knows about years already: the embeddings of phrases that name each one.
 
+use anyhow::Result;
+
 use crate::dating::{distribution::gaussian, head::combine, years::Years};
 
 const TEMPLATES: [&str; 4] =
@@ -8,22 +10,27 @@ const TEMPLATES: [&str; 4] =
 /// Neighbouring years are averaged over this deviation: the text tower favours round numbers.
 const SMOOTHING_YEARS: f32 = 2.0;
 
-/// For each template, one embedding a year.
-pub struct Prompts(pub Vec<Vec<Vec<f32>>>);
+pub struct Prompts {
+    /// For each template, one embedding a year.
+    pub by_year: Vec<Vec<Vec<f32>>>,
+    pub for_screen: Vec<Vec<f32>>,
+}
 
 impl Prompts {
-    pub fn texts() -> Vec<String> {
+    fn texts() -> Vec<String> {
         TEMPLATES
             .iter()
             .flat_map(|template| Years::MODEL.iter().map(|year| template.replace("{}", &year.to_string())))
             .collect()
     }
 
-    /// `embeddings` are those of [`Self::texts`].
-    pub fn new(embeddings: &[Vec<f32>]) -> Self {
+    pub fn new(embed: impl Fn(&[String]) -> Result<Vec<Vec<f32>>>) -> Result<Self> {
         let smooth = |by_year: &[Vec<f32>]| {
             Years::MODEL.iter().map(|year| combine(&gaussian(year, SMOOTHING_YEARS), by_year)).collect()
         };
-        Self(embeddings.chunks(Years::MODEL.count()).map(smooth).collect())
+        Ok(Self {
+            by_year: embed(&Self::texts())?.chunks(Years::MODEL.count()).map(smooth).collect(),
+            for_screen: embed(&super::screen::phrases())?,
+        })
     }
 }

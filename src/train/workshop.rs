@@ -4,7 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use super::{Manifest, Prompts, manifest::Row};
+use super::{
+    Manifest, Prompts,
+    manifest::Row,
+    screen::{FILM_BASES, put_on_film},
+};
 use crate::{
     config::Engine,
     dating::head::Embeddings,
@@ -15,9 +19,18 @@ use crate::{
     store::Database,
 };
 
+const MOST_NEGATIVES: usize = 300;
+
 pub struct Example {
     pub row: Row,
     pub embeddings: Embeddings,
+    pub altered: Option<Altered>,
+}
+
+/// Embeddings of the frame on a film's base.
+pub struct Altered {
+    pub negative: Vec<f32>,
+    pub tinted: Vec<f32>,
 }
 
 pub struct Workshop<'a> {
@@ -45,7 +58,7 @@ impl<'a> Workshop<'a> {
         for_each_in_order(&manifest.rows, self.embedder.callers(), embed, |row, embedded| {
             progress.advance(1);
             match embedded {
-                Ok(embeddings) => examples.push(Example { row: row.clone(), embeddings }),
+                Ok(embeddings) => examples.push(Example { row: row.clone(), embeddings, altered: None }),
                 Err(Failure::Internal(error)) => return Err(error),
                 Err(failure) => {
                     tracing::warn!("{}: {failure}", row.path.display());
@@ -58,16 +71,48 @@ impl<'a> Workshop<'a> {
         Ok((examples, failures))
     }
 
+    /// Gives some of the examples their `altered` frames.
+    pub fn add_negatives(&self, examples: &mut [Example]) -> Result<()> {
+        let step = examples.len().div_ceil(MOST_NEGATIVES).max(1);
+        let chosen: Vec<_> = examples
+            .iter()
+            .step_by(step)
+            .map(|example| example.row.path.clone())
+            .zip(FILM_BASES.into_iter().cycle())
+            .collect();
+        let progress = Progress::items("embedding negatives", chosen.len());
+        let embed = |(path, base): &(PathBuf, [u8; 3])| {
+            let mut photo = PhotoFile::open(path)?;
+            let mut on_film = |is_negative: bool, name: &[u8]| {
+                self.embedder.embed_altered(&mut photo, name, |picture| {
+                    put_on_film(&mut picture.0, *base, is_negative)
+                })
+            };
+            Ok::<_, Failure>(Altered {
+                negative: on_film(true, base)?,
+                tinted: on_film(false, &[base, &b"tinted"[..]].concat())?,
+            })
+        };
+        let mut slots = examples.iter_mut().step_by(step);
+        for_each_in_order(&chosen, self.embedder.callers(), embed, |(path, _), altered| {
+            progress.advance(1);
+            slots.next().expect("one for each").altered =
+                Some(altered.with_context(|| path.display().to_string())?);
+            Ok(())
+        })
+    }
+
     /// Loads the text tower only when the prompts are not cached.
     pub fn prompts(&self) -> Result<Prompts> {
-        let texts = Prompts::texts();
         let cache = self.database.embeddings(&self.backbone.digest)?;
-        let embeddings = cache.texts(&texts, || {
-            let tower = self.engine.weights.text(&self.backbone.source)?;
-            tracing::info!("embedding {} year prompts", texts.len());
-            tower.embed(&texts)
+        let prompts = Prompts::new(|texts| {
+            cache.texts(texts, || {
+                let tower = self.engine.weights.text(&self.backbone.source)?;
+                tracing::info!("embedding {} prompts", texts.len());
+                tower.embed(texts)
+            })
         })?;
         self.database.flush()?;
-        Ok(Prompts::new(&embeddings))
+        Ok(prompts)
     }
 }

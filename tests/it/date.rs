@@ -115,9 +115,13 @@ fn metadata_that_cannot_be_read_is_not_undated() {
     home.put("1.jpg", with_segment(&jpeg, 0xe1, &[b"Exif\0\0XX*\0 2001:02:03 04:05:06"]));
     home.put("2.jpg", &jpeg);
     home.put("2.jpg.xmp", &xmp_with_date("1963-04-05")[..200]);
-    for (result, cause) in
-        home.date(&[]).iter().zip(["its EXIF is damaged", "its sidecar 2.jpg.xmp is malformed"])
-    {
+    home.put("3.jpg", &jpeg);
+    home.put("3.jpg.xmp", xmp(&"<other:a>".repeat(200_000)));
+    for (result, cause) in home.date(&[]).iter().zip([
+        "its EXIF is damaged",
+        "its sidecar 2.jpg.xmp is malformed",
+        "nested more than 100 deep",
+    ]) {
         assert!(
             result["status"] == "failed" && result["reason"].as_str().unwrap().contains(cause),
             "{result}"
@@ -125,7 +129,7 @@ fn metadata_that_cannot_be_read_is_not_undated() {
     }
     assert_eq!(
         home.date(&["--dates", "ignore"]).iter().filter(|result| result["status"] == "estimated").count(),
-        2
+        3
     );
 }
 

@@ -173,7 +173,7 @@ fn lists_are_paged_and_filtered() {
     assert_eq!(listed(&["--min-confidence", "1"]), "5");
     assert!(
         succeed(home.photodate().args(["status", "--wait"]))
-            .contains("estimated  4\nconfirmed  0\ndated      1\nfailed     1")
+            .contains("estimated  4\nconfirmed  0\ndated      1\nabstained  0\nfailed     1")
     );
 }
 

@@ -59,10 +59,8 @@ fn kills_lose_no_photo_and_no_confirmation() {
             Some(1900 + round as i32)
         );
     }
-    assert_eq!(
-        photos.iter().filter(|photo| photo.status() == Status::Estimated).count(),
-        rounds as usize * 9
-    );
+    let others: Vec<_> = photos.iter().filter(|photo| photo.status() != Status::Estimated).collect();
+    assert_eq!(others.len(), rounds as usize, "{others:#?}");
     for photo in photos {
         let sidecar = || fs::read_to_string(photo.file().with_added_extension("xmp")).unwrap_or_default();
         eventually("each sidecar is current", || {

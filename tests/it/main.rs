@@ -14,3 +14,7 @@ mod train;
 mod watch;
 mod weights;
 mod xmp;
+
+/// The shape of the tiny backbone.
+const WIDTH: usize = 32;
+const LAYERS: usize = 2;

@@ -83,10 +83,41 @@ fn every_sample_gets_its_verdict() {
                 assert!(result["reason"].as_str().unwrap().starts_with("unsupported format"), "{result}")
             }
             "dated" => assert_eq!(result["status"], "dated", "{result}"),
-            "undated" => assert_eq!(result["status"], "estimated", "{result}"),
+            "undated" if row["why"].contains("should abstain") => {
+                assert_eq!(result["status"], "abstained", "{result}")
+            }
+            "undated" if row["kind"].ends_with(" scan") => {
+                assert_eq!(result["status"], "estimated", "{result}")
+            }
+            // Several of these are test patterns or art.
+            "undated" => {
+                assert!(result["status"] == "estimated" || result["status"] == "abstained", "{result}")
+            }
             _ => assert_ne!(result["status"], "failed", "{result}"),
         }
     }
+}
+
+#[test]
+#[ignore = "needs the weights and the corpus"]
+fn it_says_what_is_no_photograph() {
+    let home = Home::new();
+    let mut negative =
+        PhotoFile::open(&corpus(7)[3].0).unwrap().decode(&MemoryBudget::new(1 << 30)).unwrap().0;
+    image::imageops::invert(&mut negative);
+    home.put(
+        "blank.jpg",
+        images::encode_jpeg(&image::RgbImage::from_pixel(600, 400, image::Rgb([244, 242, 236])), false),
+    );
+    home.put("negative.jpg", images::encode_jpeg(&negative, false));
+    let results = json_lines(&photodated(&home).args(["date", "--json", "scans"]).output().unwrap());
+    let reasons: Vec<_> = results.iter().map(|result| result["reason"].as_str().unwrap()).collect();
+    assert_eq!(reasons, ["it looks like a blank scan", "it looks like a negative; invert it first"]);
+    assert!(
+        results.iter().all(|result| result["status"] == "abstained"
+            && result["year"].is_null()
+            && result["views"] == 1)
+    );
 }
 
 /// The head was fitted on these photos, so this shows that it is wired right, not how good it is.
@@ -100,6 +131,7 @@ fn the_main_job_runs_on_the_shipped_model() {
         *path = home.put(format!("{number:02}.jpg"), std::fs::read(&path).unwrap());
     }
     let photos = daemon.settle_at(truths.len());
+    assert!(photos.iter().all(|photo| photo.year.is_some()), "{photos:?}");
     let errors: i32 = photos.iter().zip(&truths).map(|(photo, (_, year))| (photo.year() - year).abs()).sum();
     assert!(errors < 14 * truths.len() as i32, "{errors} years in all");
     eventually("all are tagged", || truths.iter().all(|(path, _)| path.with_added_extension("xmp").exists()));

@@ -17,7 +17,7 @@ pub struct Arguments {
     /// Print one JSON object a line instead of a table
     #[arg(long)]
     json: bool,
-    /// Only these of: estimated, confirmed, dated, failed, pending
+    /// Only these of: estimated, confirmed, dated, abstained, failed, pending
     #[arg(long, value_delimiter = ',', value_parser = parse_status)]
     status: Vec<v1::Status>,
     /// Only photos from these years

@@ -4,9 +4,11 @@
 use std::{collections::HashSet, fs, io, path::Path};
 
 use roxmltree::Document;
+use xmlparser::{ElementEnd, Token};
 use xmp_toolkit::{XmpMeta, xmp_ns};
 
 const MAX_BYTES: u64 = 16 << 20;
+const MAX_DEPTH: usize = 100;
 
 /// Each message reads on from the sidecar's name.
 #[derive(Debug, thiserror::Error)]
@@ -89,7 +91,23 @@ fn trim(text: &str) -> &str {
 }
 
 fn document(text: &str) -> Result<Document<'_>, ReadError> {
+    if depth(text) > MAX_DEPTH {
+        return Err(malformed(format!("it is nested more than {MAX_DEPTH} deep")));
+    }
     Document::parse(trim(text)).map_err(malformed)
+}
+
+/// Both parsers recurse, so deep nesting would overflow the stack.
+fn depth(text: &str) -> usize {
+    let depths = xmlparser::Tokenizer::from(trim(text)).map_while(Result::ok).scan(0usize, |depth, token| {
+        match token {
+            Token::ElementEnd { end: ElementEnd::Open, .. } => *depth += 1,
+            Token::ElementEnd { end: ElementEnd::Close(..), .. } => *depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        Some(*depth)
+    });
+    depths.max().unwrap_or(0)
 }
 
 fn values<'a>(xml: &'a Document) -> impl Iterator<Item = &'a str> {

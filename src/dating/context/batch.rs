@@ -47,6 +47,7 @@ pub struct Batch {
 impl File {
     pub fn load(place: &Place, entry: &Entry, stands_for_print: bool, looks: Looks) -> Self {
         let is_of_use = stands_for_print
+            && entry.is_photograph
             && entry.picture.is_some()
             && (entry.role == Role::Undated || entry.role.anchor_years().is_some());
         let look = is_of_use.then(|| looks(&place.path(), entry)).flatten();
@@ -157,6 +158,8 @@ impl Batch {
             .collect();
         names.reverse();
         names.extend(hint.map(|hint| Named { hint, source: "the file's name".into() }));
+        // One person named both, so a year that is repeated is no more likely to be right.
+        names.dedup_by(|inner, outer| inner.hint.years == outer.hint.years);
         names
     }
 }

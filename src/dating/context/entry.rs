@@ -28,6 +28,8 @@ pub struct Entry {
     pub picture: Option<u64>,
     /// How many views its look rests on: the frame alone for an anchor.
     pub views: u32,
+    /// False for what is no photograph. It gets a result only as the back of a print.
+    pub is_photograph: bool,
     /// The owner's range.
     pub allowed: Years,
     /// How many of the folders around it are the user's, so that their names count.

@@ -27,9 +27,6 @@ mod schedule;
 #[cfg(test)]
 mod tests;
 
-use std::sync::Arc;
-
-use super::head::{Embeddings, Head};
 pub use archive::{Archive, Question, Update};
 pub use batch::Looks;
 pub use belief::OPINION_COUNT;
@@ -46,11 +43,4 @@ pub struct ContextModel {
     /// A logistic regression from a pair's features to the chance that it shares a year.
     pub pair_weights: Vec<f32>,
     pub opinion_weights: Vec<f32>,
-}
-
-impl ContextModel {
-    pub fn look(&self, head: &Head, photo: &Embeddings, entry: &Entry) -> Arc<Look> {
-        let distribution = head.distribution(&photo.first(entry.views as usize), entry.look_years());
-        Arc::new(Look::new(&photo.views[0], distribution, &self.centre))
-    }
 }

@@ -61,7 +61,7 @@ pub fn hint(name: &str) -> Option<Hint> {
     Some(Hint {
         years,
         trust: if years.first >= SCANNING_ERA {
-            0.5
+            0.3
         } else if is_bare_number {
             0.9
         } else {

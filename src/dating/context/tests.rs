@@ -15,7 +15,8 @@ use crate::{
     model::Model,
 };
 
-static MODEL: LazyLock<ContextModel> = LazyLock::new(|| Model::load("default".as_ref()).unwrap().context);
+static MODEL: LazyLock<ContextModel> =
+    LazyLock::new(|| Model::load("default".as_ref()).unwrap().fitted.context);
 
 const WIDTH: usize = 256;
 
@@ -43,7 +44,14 @@ impl Shoebox {
         )));
         self.files.insert(
             path.into(),
-            Entry { role, picture: Some(picture), views: 1, allowed: Years::MODEL, named_folders: 1 },
+            Entry {
+                role,
+                picture: Some(picture),
+                views: 1,
+                is_photograph: true,
+                allowed: Years::MODEL,
+                named_folders: 1,
+            },
         );
     }
 
@@ -69,7 +77,7 @@ impl Shoebox {
     fn finish(&self, archive: &mut Archive, is_quiet: bool) -> Results {
         std::iter::from_fn(|| self.step(archive, is_quiet))
             .flatten()
-            .map(|update| (update.path, update.refined))
+            .filter_map(|update| Some((update.path, update.refined?)))
             .collect()
     }
 
@@ -97,7 +105,9 @@ fn a_roll_is_pooled_and_a_stranger_in_it_is_not() {
     let first = shoebox.estimate("/roll/img_0.jpg");
     assert!((1965..=1969).contains(&first.year), "{first:?}");
     assert!(first.latest - first.earliest > 12, "a roll shares its errors: {first:?}");
-    assert!((shoebox.estimate("/roll/img_5x.jpg").year - 1900).abs() <= 5);
+    shoebox.add("/roll/img_7x.jpg", 1, 1966, Role::Dated(1968));
+    let stranger = shoebox.estimate("/roll/img_5x.jpg");
+    assert!((stranger.year - 1900).abs() <= 5, "{stranger:?}");
 }
 
 #[test]
@@ -134,6 +144,7 @@ fn phone_photos_are_neither_wanted_nor_heard() {
         role: Role::Dated(year),
         picture: None,
         views: 1,
+        is_photograph: true,
         allowed: Years::MODEL,
         named_folders: 1,
     };
@@ -175,10 +186,15 @@ fn the_files_of_one_print_share_a_result_and_count_once() {
     let mut shoebox = Shoebox::with_roll();
     shoebox.add("/roll/img_0_a.jpg", 1, 1950, Role::Undated);
     shoebox.add("/roll/img_0_b.jpg", 9, 2010, Role::Undated);
+    shoebox.add("/roll/img_3 blank.jpg", 9, 2010, Role::Undated);
+    for blank in ["/roll/img_0_b.jpg", "/roll/img_3 blank.jpg"] {
+        shoebox.files.get_mut(Path::new(blank)).unwrap().is_photograph = false;
+    }
     for copy in ["/roll/img_0 copy.jpg", "/best/favourite.jpg"] {
         shoebox.files.insert(copy.into(), shoebox.files[Path::new("/roll/img_0.jpg")].clone());
     }
     let results = shoebox.results();
+    assert!(!results.contains_key(Path::new("/roll/img_3 blank.jpg")));
     assert!(plain.iter().all(|(path, result)| results[path].estimate == result.estimate));
     for path in ["/roll/img_0_a.jpg", "/roll/img_0_b.jpg", "/roll/img_0 copy.jpg", "/best/favourite.jpg"] {
         assert_eq!(results[Path::new(path)].estimate, plain[Path::new("/roll/img_0.jpg")].estimate, "{path}");
@@ -262,6 +278,10 @@ fn no_history_changes_the_final_result() {
             if rng.u64(..pictures / 8) == 0 {
                 published.extend(shoebox.finish(&mut archive, rng.bool()));
             }
+        }
+        for (path, entry) in shoebox.files.iter_mut().filter(|(_, entry)| entry.role == Role::Pending) {
+            entry.role = Role::Undated;
+            archive.set(path, Some(entry.clone()));
         }
         published.extend(shoebox.finish(&mut archive, true));
 

@@ -8,12 +8,13 @@ use std::{
 };
 
 use candle_core::{Device, Tensor};
+use photodated::model::Model;
 use serde_json::json;
 
 use super::{Home, images, succeed};
+use crate::{LAYERS, WIDTH};
 
 pub const REPOSITORY: &str = "example/tiny-siglip";
-const WIDTH: usize = 32;
 
 static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap().keep();
@@ -26,6 +27,11 @@ static MODEL: LazyLock<PathBuf> = LazyLock::new(|| {
     let mut train = home.bare_photodated();
     train.arg("train").arg(write_manifest(&home, 320)).args(["--backbone", REPOSITORY]);
     succeed(train.arg("--weights-dir").arg(weights()).arg("--out").arg(&model));
+    // Random weights cannot tell a photograph from a drawing.
+    let Model { backbone, mut fitted, .. } = Model::load(&model).unwrap();
+    fitted.screen.others.clear();
+    fitted.screen.negative.fill(0.0);
+    fs::write(&model, Model::file_bytes(&backbone, &fitted).unwrap()).unwrap();
     model
 });
 
@@ -79,7 +85,7 @@ impl Tensors {
 
     fn encoder(&mut self, tower: &str, tokens: usize) {
         self.add(format!("{tower}.embeddings.position_embedding.weight"), &[tokens, WIDTH], 0.0);
-        for number in 0..2 {
+        for number in 0..LAYERS {
             let block = format!("{tower}.encoder.layers.{number}");
             ["q", "k", "v", "out"]
                 .into_iter()
@@ -112,7 +118,7 @@ pub fn write_checkpoint(folder: &Path, seed: u64) {
     tensors.layer("text_model.head".into(), &[WIDTH, WIDTH]);
     candle_core::safetensors::save(&tensors.all, folder.join("model.safetensors")).unwrap();
 
-    let tower = json!({"hidden_size": WIDTH, "num_hidden_layers": 2, "num_attention_heads": 4, "image_size": 32, "patch_size": 8});
+    let tower = json!({"hidden_size": WIDTH, "num_hidden_layers": LAYERS, "num_attention_heads": 4, "image_size": 32, "patch_size": 8});
     let config = json!({"model_type": "siglip", "vision_config": tower, "text_config": tower});
     fs::write(folder.join("config.json"), config.to_string()).unwrap();
     let tokenizer = json!({

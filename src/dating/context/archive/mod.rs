@@ -1,9 +1,11 @@
 //! The files of an archive, and their results in context. A result depends only on which files
 //! there are, never on the order in which they came.
 
+mod prints;
+mod reach;
+
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap, HashSet},
-    ops::Bound,
     path::{Path, PathBuf},
 };
 
@@ -14,10 +16,7 @@ use super::{
     place::Place,
     schedule::{Schedule, Urgency},
 };
-use crate::dating::{
-    distribution::{Distribution, Estimate},
-    years::Years,
-};
+use crate::dating::{distribution::Distribution, years::Years};
 
 const TARGETS_PER_BATCH: usize = 160;
 
@@ -26,7 +25,8 @@ pub struct Update {
     pub path: PathBuf,
     /// The picture that it is about.
     pub picture: Option<u64>,
-    pub refined: Refined,
+    /// Absent for what is no photograph.
+    pub refined: Option<Refined>,
     /// Absent when a known year settles it.
     pub distribution: Option<Distribution>,
 }
@@ -102,10 +102,8 @@ impl Archive {
     fn insert(&mut self, place: &Place, entry: Entry) {
         match entry.role {
             Role::Pending => self.schedule.count_pending(place, 1),
-            Role::Undated => {
-                drop(self.undated_copies.entry(entry.picture).or_default().insert(place.clone()))
-            }
-            role if role.is_pooled() => drop(self.pool.insert(place.clone())),
+            Role::Undated => self.undated_copies.entry(entry.picture).or_default().extend([place.clone()]),
+            role if role.is_pooled() => self.pool.extend([place.clone()]),
             _ => {}
         }
         self.entries.insert(place.clone(), entry);
@@ -131,46 +129,6 @@ impl Archive {
             }
         }
         Some(entry)
-    }
-
-    /// Schedules each photo that a change can reach. The changes are in order, so a sweep passes
-    /// each photo once.
-    fn spread_changes(&mut self) {
-        let mut swept: [Option<Place>; 4] = Default::default();
-        for (place, (urgency, touches_pool)) in std::mem::take(&mut self.changes) {
-            let in_folder = |range| self.entries.range(range).map(|(other, _)| other);
-            let first = in_folder(place.before())
-                .rev()
-                .take_while(|other| other.shares_folder(&place))
-                .take(Batch::MARGIN)
-                .last();
-            let last = in_folder(place.after())
-                .take_while(|other| other.shares_folder(&place))
-                .take(Batch::MARGIN)
-                .last();
-            let mut reaches =
-                vec![(urgency as usize, urgency, first.or(Some(&place)), last.or(Some(&place)))];
-            if touches_pool {
-                let (first, last) = (
-                    self.pool.range(place.before()).nth_back(POOL_REACH),
-                    self.pool.range(place.after()).nth(POOL_REACH),
-                );
-                reaches.push((3, Urgency::WhenQuiet, first, last.or(self.entries.keys().next_back())));
-            }
-            for (sweep, urgency, first, last) in reaches {
-                let Some(last) = last.filter(|last| swept[sweep].as_ref() < Some(last)) else { continue };
-                let start = first
-                    .max(swept[sweep].as_ref())
-                    .filter(|start| *start <= last)
-                    .map_or(Bound::Unbounded, Bound::Included);
-                let reached = self
-                    .entries
-                    .range((start, Bound::Included(last)))
-                    .filter(|(_, entry)| entry.role == Role::Undated);
-                reached.for_each(|(other, _)| self.schedule.add(other, urgency));
-                swept[sweep] = Some(last.clone());
-            }
-        }
     }
 
     /// Whether [`Self::step`] would do anything.
@@ -260,7 +218,6 @@ impl Archive {
     ) -> Vec<Update> {
         let batch = self.batch(first, most_targets, looks);
         let mut affected = BTreeSet::new();
-        let mut pictures = HashSet::new();
         for target in batch.targets.clone() {
             let File { place, entry, .. } = &batch.files[target];
             if !self.schedule.remove(place) {
@@ -268,7 +225,7 @@ impl Archive {
             }
             self.computed.remove(place);
             if let Some(found) =
-                batch.neighbourhood(target, &mut |unseen| drop(self.wanted.insert(unseen.clone())))
+                batch.neighbourhood(target, &mut |unseen| self.wanted.extend([unseen.clone()]))
             {
                 let posterior = found.posterior(model, &batch.names(target), entry.allowed);
                 let occasion =
@@ -282,81 +239,12 @@ impl Archive {
                 self.computed
                     .insert(place.clone(), Computed { refined, distribution, worth, mates, occasion });
             }
-            pictures.insert(entry.picture);
             affected.insert(place.clone());
         }
         // It may have gone since it was scheduled.
         self.schedule.remove(first);
 
-        let copies = pictures.iter().filter_map(|picture| self.undated_copies.get(picture)).flatten();
-        affected.extend(copies.flat_map(|copy| copy.files_of_print().into_iter().chain([copy.clone()])));
-        let mut best_copies = HashMap::new();
-        affected.iter().filter_map(|place| self.update(place, &mut best_copies)).collect()
-    }
-
-    /// The file that stands for a print: one with a known year, or else the plain scan. A suffix
-    /// counts only beside that scan, since `_a` and `_b` also tell different photos apart.
-    fn representative(&self, place: &Place) -> Place {
-        let files = place.files_of_print();
-        let role = |file: &Place| self.entries.get(file).map(|entry| entry.role);
-        if !files.contains(place) || role(&files[0]).is_none() {
-            return place.clone();
-        }
-        let confirmed = files.iter().find(|file| role(file).is_some_and(Role::is_confirmed));
-        confirmed
-            .or(files.iter().find(|file| role(file).and_then(Role::years).is_some()))
-            .unwrap_or(&files[0])
-            .clone()
-    }
-
-    /// The copies of an undated print, the surest of which answers for all.
-    fn sources(&self, place: &Place) -> Vec<Place> {
-        let Some(print) =
-            self.entries.get(&self.representative(place)).filter(|print| print.role == Role::Undated)
-        else {
-            return Vec::new();
-        };
-        self.undated_copies[&print.picture]
-            .iter()
-            .filter(|copy| self.entries[*copy].allowed == print.allowed)
-            .cloned()
-            .collect()
-    }
-
-    fn update(&self, place: &Place, best_copies: &mut HashMap<Entry, Option<Place>>) -> Option<Update> {
-        let entry = self.entries.get(place).filter(|entry| entry.role == Role::Undated)?;
-        let representative = self.representative(place);
-        let print = &self.entries[&representative];
-        let same_print = |source: &Place| format!("the same print as {}", source.path().display());
-        if let Some(years) = print.role.years() {
-            let refined = Refined {
-                estimate: Estimate::known(years),
-                evidence: vec![same_print(&representative)],
-                is_confirmed: print.role.is_confirmed(),
-            };
-            return Some(Update { path: place.path(), picture: entry.picture, refined, distribution: None });
-        }
-        let best = best_copies.entry(print.clone()).or_insert_with(|| {
-            let sources = self.sources(place);
-            let confidence = |source: &Place| {
-                self.computed.get(source).map_or(-1.0, |computed| computed.refined.estimate.confidence)
-            };
-            let is_settled = !sources.iter().any(|source| self.schedule.contains(source));
-            sources
-                .into_iter()
-                .rev()
-                .max_by(|one, other| confidence(one).total_cmp(&confidence(other)))
-                .filter(|_| is_settled)
-        });
-        let (source, computed) = self.computed.get_key_value(best.as_ref()?)?;
-        let mut refined = computed.refined.clone();
-        refined.evidence.extend((source != place).then(|| same_print(source)));
-        Some(Update {
-            path: place.path(),
-            picture: entry.picture,
-            refined,
-            distribution: Some(computed.distribution.clone()),
-        })
+        self.updates(affected)
     }
 
     /// The photos below `folder` whose year would settle the most doubt, one for each occasion.

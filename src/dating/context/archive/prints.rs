@@ -1,0 +1,110 @@
+//! One print may be several files: copies, and FastFoto's enhanced scan and back. They share a result.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use super::{Archive, Update};
+use crate::dating::{
+    context::{Entry, Refined, Role, place::Place},
+    distribution::Estimate,
+};
+
+impl Archive {
+    /// The results of the files that were just computed, and of all that share theirs.
+    pub(super) fn updates(&self, mut affected: BTreeSet<Place>) -> Vec<Update> {
+        let pictures: HashSet<_> =
+            affected.iter().filter_map(|place| Some(self.entries.get(place)?.picture)).collect();
+        // The last copy to be computed answers for all. It is most likely at the end.
+        let is_complete =
+            |copies: &&BTreeSet<Place>| !copies.iter().rev().any(|copy| self.schedule.contains(copy));
+        let (complete, waiting): (Vec<_>, Vec<_>) =
+            pictures.iter().filter_map(|picture| self.undated_copies.get(picture)).partition(is_complete);
+        affected.retain(|place| {
+            self.representative(place) != *place || !waiting.iter().any(|copies| copies.contains(place))
+        });
+        affected.extend(
+            complete
+                .into_iter()
+                .flatten()
+                .flat_map(|copy| copy.files_of_print().into_iter().chain([copy.clone()])),
+        );
+        let mut best_copies = HashMap::new();
+        affected.iter().filter_map(|place| self.update(place, &mut best_copies)).collect()
+    }
+
+    /// The file that stands for a print: one with a known year, or else the plain scan. A suffix
+    /// counts only beside that scan, since `_a` and `_b` also tell different photos apart.
+    pub(super) fn representative(&self, place: &Place) -> Place {
+        let files = place.files_of_print();
+        let role = |file: &Place| self.entries.get(file).map(|entry| entry.role);
+        if !files.contains(place) || role(&files[0]).is_none() {
+            return place.clone();
+        }
+        let confirmed = files.iter().find(|file| role(file).is_some_and(Role::is_confirmed));
+        confirmed
+            .or(files.iter().find(|file| role(file).and_then(Role::years).is_some()))
+            .unwrap_or(&files[0])
+            .clone()
+    }
+
+    /// The copies of an undated print, the surest of which answers for all.
+    pub(super) fn sources(&self, place: &Place) -> Vec<Place> {
+        let Some(print) =
+            self.entries.get(&self.representative(place)).filter(|print| print.role == Role::Undated)
+        else {
+            return Vec::new();
+        };
+        self.undated_copies[&print.picture]
+            .iter()
+            .filter(|copy| self.entries[*copy].allowed == print.allowed)
+            .cloned()
+            .collect()
+    }
+
+    fn update(&self, place: &Place, best_copies: &mut HashMap<Entry, Option<Place>>) -> Option<Update> {
+        let entry = self.entries.get(place).filter(|entry| entry.role == Role::Undated)?;
+        let representative = self.representative(place);
+        let print = &self.entries[&representative];
+        let same_print = |source: &Place| format!("the same print as {}", source.path().display());
+        if let Some(years) = print.role.years() {
+            let refined = Refined {
+                estimate: Estimate::known(years),
+                evidence: vec![same_print(&representative)],
+                is_confirmed: print.role.is_confirmed(),
+            };
+            return Some(Update {
+                path: place.path(),
+                picture: entry.picture,
+                refined: Some(refined),
+                distribution: None,
+            });
+        }
+        let best = best_copies.entry(print.clone()).or_insert_with(|| {
+            let sources = self.sources(place);
+            let confidence = |source: &Place| {
+                self.computed.get(source).map_or(-1.0, |computed| computed.refined.estimate.confidence)
+            };
+            let is_settled = !sources.iter().any(|source| self.schedule.contains(source));
+            sources
+                .into_iter()
+                .rev()
+                .max_by(|one, other| confidence(one).total_cmp(&confidence(other)))
+                .filter(|_| is_settled)
+        });
+        let Some((source, computed)) = self.computed.get_key_value(best.as_ref()?) else {
+            return Some(Update {
+                path: place.path(),
+                picture: entry.picture,
+                refined: None,
+                distribution: None,
+            });
+        };
+        let mut refined = computed.refined.clone();
+        refined.evidence.extend((source != place).then(|| same_print(source)));
+        Some(Update {
+            path: place.path(),
+            picture: entry.picture,
+            refined: Some(refined),
+            distribution: Some(computed.distribution.clone()),
+        })
+    }
+}
