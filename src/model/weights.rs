@@ -167,3 +167,42 @@ impl Weights {
         Ok(path)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use candle_core::{DType, Device};
+
+    use super::*;
+    use crate::{dating::head::dot, model::Model};
+
+    /// The ops that a GPU runs, in its precision, on candle's CPU device.
+    #[test]
+    #[ignore = "needs the weights"]
+    fn the_gpu_graph_agrees_with_the_custom_ops() {
+        let weights =
+            Weights { local_folder: None, cache_folder: dirs::cache_dir().unwrap().join("photodated") };
+        let Backbone { source, config, digest } = Model::load("default".as_ref()).unwrap().backbone;
+        let waves = |length: f32| {
+            (0..224 * 224 * 3)
+                .map(|index| (127.0 + 90.0 * (index as f32 / length).sin()) as u8)
+                .collect::<Vec<_>>()
+        };
+        let views = [waves(13.3), waves(2500.0)];
+        let embed = |backend: Backend| {
+            let load = |checkpoint: &Checkpoint| VisionTower::load(checkpoint, &config, backend);
+            weights
+                .load(&source, Tower::Vision, Some(&digest), load)
+                .unwrap()
+                .0
+                .embed(&[&views[0], &views[1]])
+                .unwrap()
+        };
+        let expected = embed(Backend::Cpu);
+        assert!(dot(&expected[0], &expected[1]) < 0.98, "the views differ");
+        for (dtype, least) in [(DType::F32, 0.99999), (DType::BF16, 0.995)] {
+            for (found, expected) in embed(Backend::Candle(Device::Cpu, dtype)).iter().zip(&expected) {
+                assert!(dot(found, expected) > least, "{dtype:?}: {}", dot(found, expected));
+            }
+        }
+    }
+}
