@@ -70,7 +70,7 @@ fn find_photos(paths: &[PathBuf], options: &FolderOptions, printer: &mut Printer
         let mut add = |path: PathBuf| {
             let below = path.strip_prefix(&given).unwrap_or(&path);
             let (options, named_folders) = (options.of(&resolved.join(below)), below.iter().count().max(1));
-            photos.extend(seen.insert(path.clone()).then(|| Photo { path, options, named_folders }));
+            photos.extend(seen.insert(path.clone()).then_some(Photo { path, options, named_folders }));
         };
         let mut folders = Vec::new();
         if given.is_dir() {

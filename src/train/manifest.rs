@@ -104,7 +104,7 @@ impl Columns {
         Ok(Row {
             path: folder.join(path.replace('\\', "/")),
             year: parse_year(year).map_err(|error| anyhow!("{path}: {error}"))?,
-            collection: cell(self.collection).to_owned(),
+            collection: cell(self.collection).split_whitespace().collect::<Vec<_>>().join(" "),
             fold: cell(self.fold).to_owned(),
         })
     }

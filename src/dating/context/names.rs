@@ -157,7 +157,7 @@ impl Number<'_> {
             .after
             .split(['-', '.', '_'])
             .skip(1)
-            .map(|part| first_word(part))
+            .map(first_word)
             .map(|part| part.parse::<u8>().ok().filter(|_| part.len() == 2));
         self.after.starts_with(['-', '.', '_'])
             && matches!((parts.next(), parts.next()), (Some(Some(1..=12)), Some(Some(1..=31))))

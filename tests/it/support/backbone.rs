@@ -85,7 +85,7 @@ impl Tensors {
 
     fn encoder(&mut self, tower: &str, tokens: usize) {
         self.add(format!("{tower}.embeddings.position_embedding.weight"), &[tokens, WIDTH], 0.0);
-        for number in 0..LAYERS {
+        for number in (0..).take(LAYERS) {
             let block = format!("{tower}.encoder.layers.{number}");
             ["q", "k", "v", "out"]
                 .into_iter()
