@@ -12,7 +12,6 @@ use std::{
 };
 
 use anyhow::Result;
-
 use sha2::{Digest, Sha256};
 use tokio::sync::watch;
 
@@ -94,10 +93,8 @@ impl Library {
     }
 
     fn settings(&self, path: &Path) -> String {
-        hex::encode(
-            &self.general_settings.clone().chain_update(format!("{:?}", self.options.of(path))).finalize()
-                [..8],
-        )
+        let options = format!("{:?}", self.options.of(path));
+        hex::encode(&self.general_settings.clone().chain_update(options).finalize()[..8])
     }
 
     pub fn is_current(&self, path: &Path, record: &Record, stamp: &Stamp) -> bool {

@@ -180,6 +180,31 @@ fn our_date_is_known_as_ours_and_a_correction_as_a_persons() {
 }
 
 #[test]
+fn an_old_date_and_keyword_that_a_manager_writes_back_are_still_ours() {
+    let home = Home::new();
+    let photo = home.put("a.jpg", jpeg_of(1930, 1));
+    let file = sidecar(&photo);
+    let daemon = Daemon::start(&home, &[]);
+    for year in [1931, 1942] {
+        daemon.confirm(&photo, year).unwrap();
+        sync(&home, &[]);
+    }
+    succeed(home.photodate().args(["unconfirm", "scans/a.jpg"]));
+    sync(&home, &[]);
+
+    set(&file, EXIF, "DateTimeOriginal", "1931:07:01 12:00:00.000");
+    set(&file, LIGHTROOM, "hierarchicalSubject[1]", "Estimated date|1930s|1931");
+    assert_eq!(home.date(&[])[0]["status"], "estimated");
+    daemon.confirm(&photo, 1955).unwrap();
+    sync(&home, &[]);
+    assert_eq!(value(&file, EXIF, "DateTimeOriginal").unwrap(), "1955-07-01T12:00:00");
+    assert_eq!(
+        list(&file, LIGHTROOM, "hierarchicalSubject"),
+        ["Estimated date|1950s|1955", "Estimated date|high confidence"]
+    );
+}
+
+#[test]
 fn a_date_that_the_daemon_has_not_seen_yet_is_kept() {
     let home = Home::new();
     let photo = home.put("a.jpg", jpeg_of(1930, 1));
@@ -236,17 +261,23 @@ fn our_fields_do_not_pass_to_the_next_file_of_that_name() {
 }
 
 #[test]
-fn a_sidecar_of_two_files_is_not_taken_over() {
+fn a_sidecar_of_two_files_is_given_back() {
     let home = Home::new();
     home.put("a.jpg", jpeg_of(1930, 1));
-    home.put("a.png", encode(&picture(1990, 2, 30, 20), image::ImageFormat::Png));
-    let theirs = xmp("<dc:subject><rdf:Bag><rdf:li>beach</rdf:li></rdf:Bag></dc:subject>");
-    let common = home.put("a.xmp", &theirs);
+    let common = home.put("a.xmp", xmp("<dc:subject><rdf:Bag><rdf:li>beach</rdf:li></rdf:Bag></dc:subject>"));
+    let theirs = everything(&common);
     let daemon = Daemon::start(&home, &[]);
+    daemon.settle_at(1);
+    sync(&home, &[]);
+    assert_ne!(everything(&common), theirs);
+
+    home.put("a.png", encode(&picture(1990, 2, 30, 20), image::ImageFormat::Png));
     daemon.settle_at(2);
     sync(&home, &[]);
-    assert_eq!(fs::read_to_string(common).unwrap(), theirs);
-    assert_eq!(list(&home.scans.join("a.png.xmp"), DC, "subject")[0], "beach");
+    assert_eq!(everything(&common), theirs);
+    for name in ["a.jpg.xmp", "a.png.xmp"] {
+        assert_eq!(list(&home.scans.join(name), DC, "subject")[0], "beach");
+    }
 }
 
 #[test]

@@ -8,6 +8,7 @@ pub const PREFIX: &str = "photodated";
 
 pub const FINGERPRINT: &str = "Fingerprint";
 pub const WRITTEN_DATE: &str = "WrittenDate";
+pub const FORMER_DATES: &str = "FormerDates";
 pub const FOUND_DATE: &str = "FoundDate";
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -16,6 +17,8 @@ pub struct Marks {
     pub fingerprint: String,
     /// The capture date that the plugin set.
     pub written_date: Option<String>,
+    /// Those that it set before. A manager that has imported one may write it back.
+    pub former_dates: Vec<String>,
     /// A date that was there first and is no person's, such as a file time.
     pub found_date: Option<String>,
 }
@@ -26,12 +29,17 @@ impl Marks {
         Some(Self {
             fingerprint: field(FINGERPRINT)?,
             written_date: field(WRITTEN_DATE),
+            former_dates: packet.property_array(NAMESPACE, FORMER_DATES).map(|date| date.value).collect(),
             found_date: field(FOUND_DATE),
         })
     }
 
+    pub fn own_dates(&self) -> impl Iterator<Item = &String> {
+        self.former_dates.iter().chain(&self.written_date)
+    }
+
     pub fn wrote(&self, date: &str) -> bool {
-        self.written_date.as_deref().is_some_and(|written| same_date(written, date))
+        self.own_dates().any(|own| same_date(own, date))
     }
 
     pub fn found(&self, date: &str) -> bool {

@@ -1,6 +1,6 @@
 //! The capture date. Managers differ in which of two properties they read, so both are set.
 
-use photodate_sidecar::marks::{FOUND_DATE, Marks, WRITTEN_DATE, same_date};
+use photodate_sidecar::marks::{FORMER_DATES, FOUND_DATE, Marks, WRITTEN_DATE, same_date};
 use xmp_toolkit::{
     XmpMeta, XmpResult,
     xmp_ns::{EXIF, PHOTOSHOP},
@@ -33,15 +33,23 @@ pub fn has_a_persons(packet: &XmpMeta, replaceable: &[String]) -> bool {
 /// A date that a person has removed is not put back.
 pub fn are_current(packet: &XmpMeta, marks: &Marks, wanted: Option<&str>) -> bool {
     match wanted {
-        Some(date) => marks.wrote(date),
+        Some(date) => marks.written_date.as_deref() == Some(date),
         None => !values(packet).any(|date| marks.wrote(&date)),
     }
 }
 
-/// `found` is remembered, since the file time that gave it away may change.
-pub fn add(packet: &mut XmpMeta, date: Option<&str>, found: Option<&String>) -> XmpResult<()> {
-    if let Some(found) = found {
+pub fn add(
+    packet: &mut XmpMeta,
+    date: Option<&str>,
+    replaceable: &[String],
+    before: &Marks,
+) -> XmpResult<()> {
+    // The file time that gave it away may change.
+    if let Some(found) = replaceable.first().or(before.found_date.as_ref()) {
         packet.set_own(FOUND_DATE, found)?;
+    }
+    for former in before.own_dates().filter(|former| Some(former.as_str()) != date) {
+        packet.add_own(FORMER_DATES, former)?;
     }
     let Some(date) = date else { return Ok(()) };
     for (namespace, name, replaced) in PROPERTIES {

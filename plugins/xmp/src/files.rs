@@ -16,7 +16,7 @@ const SIBLING_EXTENSIONS: &str = "jpg jpeg jpe jfif tif tiff png webp bmp heic h
 pub struct Targets {
     pub own: Vec<PathBuf>,
     /// A `photo.xmp` that also describes another file, so that our fields cannot go into it.
-    shared: Vec<PathBuf>,
+    pub shared: Vec<PathBuf>,
 }
 
 impl Targets {

@@ -1,11 +1,14 @@
 //! Keywords. A manager reads only the first list that it finds, and a sidecar's lists hide the
 //! photo's. So a list that we start must begin with the keywords that it would hide.
 
+use std::collections::BTreeSet;
+
 use xmp_toolkit::{XmpMeta, XmpResult, XmpValue, xmp_ns::DC};
 
 use crate::packet::{self, Own};
 
-/// Our record of the keyword paths that we added.
+/// Our record of the keyword paths that we have ever added. A manager that has imported an old one
+/// may write it back.
 const ADDED: &str = "Keywords";
 /// Those of their words that were flat keywords already.
 const FOUND: &str = "FoundKeywords";
@@ -108,7 +111,12 @@ fn all(packet: &XmpMeta) -> Vec<Keyword> {
 }
 
 /// `behind` gives the packets that this one hides. It is called only when a list must be started.
-pub fn add(packet: &mut XmpMeta, paths: &[String], behind: impl FnOnce() -> Vec<XmpMeta>) -> XmpResult<()> {
+pub fn add(
+    packet: &mut XmpMeta,
+    paths: &[String],
+    former: Vec<String>,
+    behind: impl FnOnce() -> Vec<XmpMeta>,
+) -> XmpResult<()> {
     let missing: Vec<&List> =
         LISTS.iter().filter(|list| !packet.contains_property(list.namespace, list.name)).collect();
     if !missing.is_empty() {
@@ -128,24 +136,28 @@ pub fn add(packet: &mut XmpMeta, paths: &[String], behind: impl FnOnce() -> Vec<
     }
 
     let flat_before = FLAT.read(packet);
+    let mut added = BTreeSet::from_iter(former);
     for path in paths {
-        let keyword = levels(path, "/");
-        for word in keyword.iter().filter(|word| flat_before.contains(word)) {
-            packet.add_own(FOUND, word)?;
-        }
-        let mut is_new = false;
         for list in &LISTS {
-            is_new |= list.add(packet, &list.spell(&keyword))?;
-        }
-        if is_new {
-            packet.add_own(ADDED, path)?;
+            if list.add(packet, &list.spell(&levels(path, "/")))? {
+                added.insert(path.clone());
+            }
         }
     }
-    Ok(())
+    let words: BTreeSet<String> = added.iter().flat_map(|path| levels(path, "/")).collect();
+    words
+        .iter()
+        .filter(|word| flat_before.contains(word))
+        .try_for_each(|word| packet.add_own(FOUND, word))?;
+    added.iter().try_for_each(|path| packet.add_own(ADDED, path))
+}
+
+pub fn ever_added(packet: &XmpMeta) -> Vec<String> {
+    packet.own_list(ADDED)
 }
 
 pub fn retract(packet: &mut XmpMeta) -> XmpResult<()> {
-    let added: Vec<Keyword> = packet.own_list(ADDED).iter().map(|path| levels(path, "/")).collect();
+    let added: Vec<Keyword> = ever_added(packet).iter().map(|path| levels(path, "/")).collect();
     for list in [DIGIKAM, LIGHTROOM] {
         list.remove(packet, |item| added.iter().any(|keyword| list.spell(keyword) == *item))?;
     }

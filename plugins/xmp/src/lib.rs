@@ -43,8 +43,10 @@ impl Manager for Sidecars {
         }
         let targets = Targets::of(&path, tags.is_some());
         let mut done = Vec::new();
-        for sidecar in &targets.own {
-            let updated = self.update(sidecar, photo, tags.as_ref(), &targets);
+        let own = targets.own.iter().map(|sidecar| (sidecar, tags.as_ref()));
+        // We may have written to a shared sidecar before the other file came.
+        for (sidecar, tags) in targets.shared.iter().map(|sidecar| (sidecar, None)).chain(own) {
+            let updated = self.update(sidecar, photo, tags, &targets);
             done.extend(updated.with_context(|| format!("{} was left as it is", sidecar.display()))?);
         }
         Ok(done)
@@ -75,11 +77,8 @@ impl Sidecars {
                 ),
             };
             if is_done {
-                return Ok(Some(format!(
-                    "{}{}: {action}",
-                    if self.dry_run { "(dry run) " } else { "" },
-                    path.display()
-                )));
+                let prefix = if self.dry_run { "(dry run) " } else { "" };
+                return Ok(Some(format!("{prefix}{}: {action}", path.display())));
             }
         }
         anyhow::bail!("another program keeps changing it")
@@ -120,6 +119,7 @@ impl Sidecars {
             .map_err(|error| anyhow::anyhow!("it {error}"))?;
 
         let we_made_it = existing.is_none() || packet.own(fields::MADE_SIDECAR).is_some();
+        let former_keywords = keywords::ever_added(&packet);
         if let Some(marks) = &marks {
             dates::retract(&mut packet, marks)?;
             keywords::retract(&mut packet)?;
@@ -133,9 +133,10 @@ impl Sidecars {
             }));
         };
         fields::add(&mut packet, tags, we_made_it)?;
-        keywords::add(&mut packet, &tags.keywords, || targets.packets_behind(&photo.file()))?;
-        let found_before = marks.and_then(|marks| marks.found_date);
-        dates::add(&mut packet, date, photo.replaceable_dates.first().or(found_before.as_ref()))?;
+        keywords::add(&mut packet, &tags.keywords, former_keywords, || {
+            targets.packets_behind(&photo.file())
+        })?;
+        dates::add(&mut packet, date, &photo.replaceable_dates, &marks.unwrap_or_default())?;
         let date_note = date.map(|date| format!(", capture date {date}")).unwrap_or_default();
         Ok(Some(Edit::Write(packet, format!("write {}{date_note}", tags.keywords.join(", ")))))
     }

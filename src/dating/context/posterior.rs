@@ -31,8 +31,10 @@ pub struct Posterior {
     pub distribution: Distribution,
     /// The years of doubt that knowing this photo's year should remove, its own included.
     pub worth: f32,
-    /// The batch indices of the undated photos of its occasion, itself included.
-    pub occasion: Vec<usize>,
+    /// How many other undated photos are of its occasion.
+    pub mates: usize,
+    /// The batch index of the first among them and itself.
+    pub first_of_occasion: usize,
 }
 
 /// A hint, and whose name gave it.
@@ -91,7 +93,8 @@ impl Neighbourhood<'_> {
         Posterior {
             worth: distribution.mean_distance(estimate.year)
                 * (1.0 + undated().map(|(_, chance)| chance).sum::<f32>()),
-            occasion: mates.chain([self.album[self.position].index]).collect(),
+            mates: mates.clone().count(),
+            first_of_occasion: mates.fold(self.album[self.position].index, usize::min),
             refined: Refined { estimate, evidence, is_confirmed: false },
             distribution,
         }

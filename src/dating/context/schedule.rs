@@ -5,7 +5,7 @@ use std::{
     path::PathBuf,
 };
 
-use super::place::Place;
+use super::{Role, place::Place};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Urgency {
@@ -17,9 +17,24 @@ pub enum Urgency {
     WhenQuiet,
 }
 
+impl Urgency {
+    pub const COUNT: usize = 3;
+
+    pub fn of_change(old: Role, new: Role) -> Self {
+        if old != new && old != Role::Pending && (old.is_confirmed() || new.is_confirmed()) {
+            Self::Now
+        } else if old == new && new.years().is_some() {
+            // The model has seen an anchor, and more are likely to follow.
+            Self::WhenQuiet
+        } else {
+            Self::WithFolder
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Schedule {
-    by_urgency: [BTreeSet<Place>; 3],
+    by_urgency: [BTreeSet<Place>; Urgency::COUNT],
     /// How many files of each folder wait to be examined.
     pending: HashMap<PathBuf, usize>,
 }

@@ -150,7 +150,7 @@ impl Policy<'_> {
 
     /// IPTC keeps only the day of a date that a manager copies into the file.
     fn is_ours(&self, date: &Timestamp, metadata: &Metadata) -> bool {
-        let written = metadata.marks.iter().filter_map(|marks| marks.written_date.as_deref());
+        let written = metadata.marks.iter().flat_map(|marks| marks.own_dates());
         written
             .map(|text| timestamp::read(text, self.this_year))
             .any(|written| matches!(written, Reading::Date(ours) if ours.agrees_with(date)))

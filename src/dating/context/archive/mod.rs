@@ -14,6 +14,7 @@ use super::{
     batch::{Batch, File, Looks, POOL_REACH},
     entry::{Entry, Role},
     place::Place,
+    posterior::Posterior,
     schedule::{Schedule, Urgency},
 };
 use crate::dating::{distribution::Distribution, years::Years};
@@ -39,12 +40,14 @@ pub struct Question {
 
 /// What a photo's own place says. Its copies elsewhere may know better.
 struct Computed {
-    refined: Refined,
-    distribution: Distribution,
-    worth: f32,
-    mates: usize,
+    posterior: Posterior,
     /// The first photo of its occasion, which names the occasion.
     occasion: Place,
+}
+
+struct Change {
+    urgency: Urgency,
+    touches_pool: bool,
 }
 
 #[derive(Default)]
@@ -54,8 +57,8 @@ pub struct Archive {
     pool: BTreeSet<Place>,
     undated_copies: HashMap<Option<u64>, BTreeSet<Place>>,
     computed: BTreeMap<Place, Computed>,
-    /// Changes whose reach has not been worked out yet, and whether they touch the pool.
-    changes: BTreeMap<Place, (Urgency, bool)>,
+    /// Those whose reach has not been worked out yet.
+    changes: BTreeMap<Place, Change>,
     schedule: Schedule,
     wanted: BTreeSet<Place>,
 }
@@ -68,18 +71,10 @@ impl Archive {
             return;
         }
         let old = self.remove(&place);
-        let mut urgency = Urgency::WithFolder;
-        if let Some((old, new)) = old.as_ref().zip(entry.as_ref()) {
-            if old.role != new.role
-                && old.role != Role::Pending
-                && (old.role.is_confirmed() || new.role.is_confirmed())
-            {
-                urgency = Urgency::Now;
-            } else if old.role == new.role && new.role.years().is_some() {
-                // The model has seen an anchor, and more are likely to follow.
-                urgency = Urgency::WhenQuiet;
-            }
-        }
+        let urgency = old
+            .as_ref()
+            .zip(entry.as_ref())
+            .map_or(Urgency::WithFolder, |(old, new)| Urgency::of_change(old.role, new.role));
         if let Some(entry) = entry {
             self.insert(&place, entry);
         }
@@ -89,8 +84,9 @@ impl Archive {
             place.files_of_print().into_iter().filter(|sibling| self.entries.contains_key(sibling));
         for changed in siblings.chain([place.clone()]).collect::<Vec<_>>() {
             let touches_pool = was_pooled || self.pool.contains(&changed);
-            let change = self.changes.entry(changed).or_insert((urgency, false));
-            *change = (change.0.min(urgency), change.1 || touches_pool);
+            let change = self.changes.entry(changed).or_insert(Change { urgency, touches_pool });
+            change.urgency = change.urgency.min(urgency);
+            change.touches_pool |= touches_pool;
         }
     }
 
@@ -168,11 +164,8 @@ impl Archive {
         let mut next = self.entries.keys().next();
         while let Some(first) = next {
             let batch = self.batch(first, TARGETS_PER_BATCH, looks);
-            for (target, found) in batch
-                .targets
-                .clone()
-                .filter_map(|target| Some((target, batch.neighbourhood(target, &mut |_| {})?)))
-            {
+            for target in batch.targets.clone() {
+                let Some(found) = batch.neighbourhood(target, &mut |_| {}) else { continue };
                 let album = found
                     .others()
                     .map(|(_, member)| (batch.files[member.index].place.path(), member.years))
@@ -228,16 +221,8 @@ impl Archive {
                 batch.neighbourhood(target, &mut |unseen| self.wanted.extend([unseen.clone()]))
             {
                 let posterior = found.posterior(model, &batch.names(target), entry.allowed);
-                let occasion =
-                    batch.files[posterior.occasion.iter().copied().min().unwrap_or(target)].place.clone();
-                let (refined, distribution, worth, mates) = (
-                    posterior.refined,
-                    posterior.distribution,
-                    posterior.worth,
-                    posterior.occasion.len() - 1,
-                );
-                self.computed
-                    .insert(place.clone(), Computed { refined, distribution, worth, mates, occasion });
+                let occasion = batch.files[posterior.first_of_occasion].place.clone();
+                self.computed.insert(place.clone(), Computed { posterior, occasion });
             }
             affected.insert(place.clone());
         }
@@ -251,14 +236,14 @@ impl Archive {
     pub fn questions(&self, folder: &Path, limit: usize) -> Vec<Question> {
         let mut ranked: Vec<_> =
             self.computed.iter().filter(|(place, _)| place.folder().starts_with(folder)).collect();
-        ranked.sort_by(|(_, one), (_, other)| other.worth.total_cmp(&one.worth));
+        ranked.sort_by(|(_, one), (_, other)| other.posterior.worth.total_cmp(&one.posterior.worth));
         let (mut occasions, mut pictures) = (BTreeSet::new(), HashSet::new());
         let fresh = ranked.into_iter().filter(|(place, computed)| {
             occasions.insert(&computed.occasion) && pictures.insert(self.entries[*place].picture)
         });
         fresh
             .take(limit)
-            .map(|(place, computed)| Question { path: place.path(), settles: computed.mates })
+            .map(|(place, computed)| Question { path: place.path(), settles: computed.posterior.mates })
             .collect()
     }
 }

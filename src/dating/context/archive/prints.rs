@@ -81,7 +81,9 @@ impl Archive {
         let best = best_copies.entry(print.clone()).or_insert_with(|| {
             let sources = self.sources(place);
             let confidence = |source: &Place| {
-                self.computed.get(source).map_or(-1.0, |computed| computed.refined.estimate.confidence)
+                self.computed
+                    .get(source)
+                    .map_or(-1.0, |computed| computed.posterior.refined.estimate.confidence)
             };
             let is_settled = !sources.iter().any(|source| self.schedule.contains(source));
             sources
@@ -98,13 +100,13 @@ impl Archive {
                 distribution: None,
             });
         };
-        let mut refined = computed.refined.clone();
+        let mut refined = computed.posterior.refined.clone();
         refined.evidence.extend((source != place).then(|| same_print(source)));
         Some(Update {
             path: place.path(),
             picture: entry.picture,
             refined: Some(refined),
-            distribution: Some(computed.distribution.clone()),
+            distribution: Some(computed.posterior.distribution.clone()),
         })
     }
 }
