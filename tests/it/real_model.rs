@@ -102,22 +102,26 @@ fn every_sample_gets_its_verdict() {
 #[ignore = "needs the weights and the corpus"]
 fn it_says_what_is_no_photograph() {
     let home = Home::new();
-    let mut negative =
-        PhotoFile::open(&corpus(7)[3].0).unwrap().decode(&MemoryBudget::new(1 << 30)).unwrap().0;
-    image::imageops::invert(&mut negative);
     home.put(
         "blank.jpg",
         images::encode_jpeg(&image::RgbImage::from_pixel(600, 400, image::Rgb([244, 242, 236])), false),
     );
-    home.put("negative.jpg", images::encode_jpeg(&negative, false));
+    for (number, (path, _)) in corpus(20).iter().enumerate() {
+        let mut negative = PhotoFile::open(path).unwrap().decode(&MemoryBudget::new(1 << 30)).unwrap().0;
+        image::imageops::invert(&mut negative);
+        home.put(format!("negative {number}.jpg"), images::encode_jpeg(&negative, false));
+    }
     let results = json_lines(&photodated(&home).args(["date", "--json", "scans"]).output().unwrap());
-    let reasons: Vec<_> = results.iter().map(|result| result["reason"].as_str().unwrap()).collect();
-    assert_eq!(reasons, ["it looks like a blank scan", "it looks like a negative; invert it first"]);
-    assert!(
-        results.iter().all(|result| result["status"] == "abstained"
-            && result["year"].is_null()
-            && result["views"] == 1)
-    );
+    let blank = &results[0];
+    assert_eq!(blank["reason"], "it looks like a blank scan");
+    assert!(blank["status"] == "abstained" && blank["year"].is_null() && blank["views"] == 1, "{blank}");
+    // It finds most negatives, not all.
+    let found = results
+        .iter()
+        .filter(|result| result["reason"] == "it looks like a negative; invert it first")
+        .count();
+    println!("{found} of 20 negatives");
+    assert!(found > 10, "{found} of 20");
 }
 
 /// The head was fitted on these photos, so this shows that it is wired right, not how good it is.

@@ -10,7 +10,7 @@ use std::{
     },
 };
 
-use tiny_http::{Response, Server};
+use tiny_http::{Header, Response, Server};
 
 use crate::support::{images::*, *};
 
@@ -18,6 +18,8 @@ use crate::support::{images::*, *};
 enum Manner {
     Honest,
     IgnoresRanges,
+    /// As the real hub does, to its file store.
+    Redirects,
     BreaksOff,
     Corrupts,
     NotFound,
@@ -34,7 +36,16 @@ impl Hub {
         let (server, bytes_sent) = (hub.server.clone(), hub.bytes_sent.clone());
         std::thread::spawn(move || {
             for request in server.incoming_requests() {
-                let name = request.url().strip_prefix(&format!("/{}/resolve/main/", backbone::REPOSITORY));
+                if manner == Manner::Redirects && !request.url().ends_with("?stored") {
+                    let location =
+                        Header::from_bytes("Location", format!("{}?stored", request.url())).unwrap();
+                    request.respond(Response::empty(302).with_header(location)).ok();
+                    continue;
+                }
+                let name = request
+                    .url()
+                    .trim_end_matches("?stored")
+                    .strip_prefix(&format!("/{}/resolve/main/", backbone::REPOSITORY));
                 let Some(name) = name.filter(|_| manner != Manner::NotFound) else {
                     request.respond(Response::empty(404)).ok();
                     continue;
@@ -88,7 +99,7 @@ fn home_with_a_photo() -> (Home, PathBuf) {
 
 #[test]
 fn only_the_vision_tower_is_downloaded_and_only_once() {
-    let ((home, tower), hub) = (home_with_a_photo(), Hub::start(Manner::Honest));
+    let ((home, tower), hub) = (home_with_a_photo(), Hub::start(Manner::Redirects));
     assert_eq!(json_lines(&hub.date(&home).output().unwrap()), home.date(&[]));
     let whole = backbone::weights().join("model.safetensors").metadata().unwrap().len() as usize;
     let sent = hub.bytes_sent.load(SeqCst);
