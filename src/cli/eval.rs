@@ -53,22 +53,17 @@ pub fn run(arguments: &Arguments) -> Result<Ending> {
     let trial = Trial { options, settings: setting(0.0).chain(setting(DATED_SHARE)).collect() };
     let mut scores = Scores::default();
 
-    let in_doubt = |frame: &[f32]| model.fitted.is_in_doubt(frame, options.years);
-    let mut views = Views::All;
-    if !arguments.cross_validate {
-        manifest.rows.retain(|row| options.years.contains(row.year));
-        views = Views::of(options.tiles, &in_doubt);
-    }
-    let (mut examples, failures) = workshop.embed_examples(manifest, views)?;
-    if arguments.cross_validate {
-        workshop.add_negatives(&mut examples)?;
-    }
-    let examples: Vec<_> = examples.iter().collect();
-    if arguments.cross_validate {
-        trial.cross_validate(&examples, &workshop.prompts()?, &mut scores)?;
+    let failures = if arguments.cross_validate {
+        let (examples, failures) = workshop.embed_for_fitting(manifest)?;
+        trial.cross_validate(&examples.iter().collect::<Vec<_>>(), &workshop.prompts()?, &mut scores)?;
+        failures
     } else {
-        trial.score(&model.fitted, &examples, &mut scores);
-    }
+        manifest.rows.retain(|row| options.years.contains(row.year));
+        let in_doubt = |frame: &[f32]| model.fitted.is_in_doubt(frame, options.years);
+        let (examples, failures) = workshop.embed_examples(manifest, Views::of(options.tiles, &in_doubt))?;
+        trial.score(&model.fitted, &examples.iter().collect::<Vec<_>>(), &mut scores);
+        failures
+    };
     ensure!(
         !scores.pixels_alone.is_empty(),
         "{} has no usable photo from {}",

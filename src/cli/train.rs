@@ -8,7 +8,6 @@ use super::Ending;
 use crate::{
     config::{Config, EngineFlags},
     model::{Model, Source},
-    pipeline::Views,
     train::{self, Manifest, Workshop},
 };
 
@@ -46,8 +45,7 @@ pub fn run(arguments: &Arguments) -> Result<Ending> {
     let source = arguments.backbone.clone().unwrap_or_else(Source::pinned);
     let (tower, backbone) = engine.weights.new_backbone(&source, engine.device)?;
     let workshop = Workshop::open(&engine, tower, &backbone)?;
-    let (mut examples, failures) = workshop.embed_examples(manifest, Views::All)?;
-    workshop.add_negatives(&mut examples)?;
+    let (examples, failures) = workshop.embed_for_fitting(manifest)?;
     let fitted = train::fit(&examples.iter().collect::<Vec<_>>(), &workshop.prompts()?)?;
 
     file.write_all(&Model::file_bytes(&backbone, &fitted)?).with_context(cannot_write)?;

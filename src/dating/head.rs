@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{distribution::Distribution, tiling::Size, years::Years};
+use super::{distribution::Distribution, tiling::Size, vector::dot, years::Years};
 
 /// A photo as the backbone saw it.
 #[derive(Clone, Debug, PartialEq)]
@@ -36,28 +36,6 @@ pub struct Head {
     pub frame: Scorer,
     pub tile: Scorer,
     pub mix: Mix,
-}
-
-pub fn dot(one: &[f32], other: &[f32]) -> f32 {
-    // Separate sums let the compiler vectorise.
-    let ((one, one_rest), (other, other_rest)) = (one.as_chunks::<16>(), other.as_chunks::<16>());
-    let mut sums = [0.0; 16];
-    for (one, other) in one.iter().zip(other) {
-        for lane in 0..16 {
-            sums[lane] += one[lane] * other[lane];
-        }
-    }
-    sums.iter().sum::<f32>() + one_rest.iter().zip(other_rest).map(|(one, other)| one * other).sum::<f32>()
-}
-
-pub fn add_scaled(sum: &mut [f32], scale: f32, values: &[f32]) {
-    sum.iter_mut().zip(values).for_each(|(sum, value)| *sum += scale * value);
-}
-
-pub fn combine(weights: &[f32], rows: &[impl AsRef<[f32]>]) -> Vec<f32> {
-    let mut sum = vec![0.0; rows[0].as_ref().len()];
-    weights.iter().zip(rows).for_each(|(weight, row)| add_scaled(&mut sum, *weight, row.as_ref()));
-    sum
 }
 
 impl Embeddings {

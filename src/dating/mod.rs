@@ -12,4 +12,5 @@ pub mod scanners;
 pub mod screen;
 pub mod tiling;
 pub mod timestamp;
+pub mod vector;
 pub mod years;

@@ -1,6 +1,6 @@
 //! Tells what is not a datable photograph, from the frame's embedding.
 
-use super::head::dot;
+use super::vector::dot;
 
 /// Negatives are rarer in a shoebox than in training, so even odds are not enough.
 const NEGATIVE_ODDS: f32 = 4.0;

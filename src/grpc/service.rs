@@ -50,7 +50,8 @@ fn in_full(
     path: &Path,
     record: Record,
 ) -> Result<(Option<v1::Photo>, Option<v1::Detail>), LibraryError> {
-    let embeddings = library.embeddings(&record.finding)?.filter(|_| record.answer.estimate.is_some());
+    let embeddings =
+        library.embeddings(record.finding.sighting.as_ref().filter(|_| record.answer.estimate.is_some()))?;
     let mut detail = embeddings.map(|embeddings| {
         convert::detail(&library.dater.model.fitted.head, &embeddings, library.options.of(path).years)
     });

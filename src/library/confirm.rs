@@ -38,8 +38,8 @@ impl Library {
         let _claim = self.busy_paths.claim(path.to_owned());
         let unreadable = |error| LibraryError::Invalid(format!("{}: {error}", path.display()));
         let mut photo = PhotoFile::open(path).map_err(unreadable)?;
-        if let Some(stamp) = record.stamp.as_ref().filter(|_| !record.finding.fingerprint.is_empty()) {
-            photo.reuse_fingerprint(stamp.photo, &record.finding.fingerprint);
+        if let Some((stamp, fingerprint)) = record.hashed() {
+            photo.reuse_fingerprint(stamp, fingerprint);
         }
         let fingerprint = photo.fingerprint().map_err(unreadable)?;
         if years.is_none() && self.confirmations.get(&fingerprint).is_none() {

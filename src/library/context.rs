@@ -19,7 +19,6 @@ use crate::{
         context::{Archive, Entry, Look, Looks, Question, Role, Update},
         outcome::{Glimpse, Sighting},
     },
-    photo::Stamp,
     store::Record,
 };
 
@@ -165,15 +164,9 @@ impl Library {
     fn look(&self, path: &Path, entry: &Entry) -> Result<Option<Arc<Look>>> {
         let Some(record) = self.records.get(path)? else { return Ok(None) };
         let sighting = record.finding.sighting.as_ref().or(record.glimpse.sighting());
-        let Some(sighting) = sighting.filter(|sighting| Some(sighting.picture()) == entry.picture) else {
-            return Ok(None);
-        };
-        let model = &self.dater.model;
-        Ok(self
-            .dater
-            .embedder
-            .cached(&sighting.picture_key)?
-            .map(|embeddings| model.fitted.look(&embeddings, entry)))
+        let embeddings =
+            self.embeddings(sighting.filter(|sighting| Some(sighting.picture()) == entry.picture))?;
+        Ok(embeddings.map(|embeddings| self.dater.model.fitted.look(&embeddings, entry)))
     }
 
     fn publish(&self, update: Update) -> Result<()> {
@@ -200,11 +193,10 @@ impl Library {
     }
 
     pub fn glimpse(&self, path: &Path) -> Result<()> {
-        let photo = |stamp: &Stamp| stamp.photo;
-        let before = self.records.get(path)?.and_then(|record| record.stamp.as_ref().map(photo));
+        let before = self.records.get(path)?.and_then(|record| record.photo_stamp());
         let (glimpse, _) = self.dater.glimpse(path);
         self.amend(path, |record| {
-            if record.stamp.as_ref().map(photo) == before {
+            if record.photo_stamp() == before {
                 record.glimpse = glimpse;
             }
         })

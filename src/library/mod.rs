@@ -21,7 +21,7 @@ use crate::{
     dating::{
         context::Refined,
         head::Embeddings,
-        outcome::{Answer, Finding, Glimpse},
+        outcome::{Answer, Finding, Glimpse, Sighting},
     },
     photo::Stamp,
     pipeline::{Claims, Dater, Priority, Request},
@@ -132,10 +132,8 @@ impl Library {
             return Ok(Refreshed::Done);
         }
 
-        let hashed = known.as_ref().filter(|known| !known.finding.fingerprint.is_empty());
         let request = Request {
-            hashed_before: hashed
-                .and_then(|known| Some((known.stamp.as_ref()?.photo, known.finding.fingerprint.as_str()))),
+            hashed_before: known.as_ref().and_then(Record::hashed),
             hash_if_dated: &|picture_bytes| self.confirmations.may_cover(picture_bytes),
             ..Request::new(self.options.of(path), priority)
         };
@@ -159,9 +157,9 @@ impl Library {
         self.records.get(path)?.ok_or_else(|| LibraryError::Unknown(path.to_owned()))
     }
 
-    /// The views that a finding rests on.
-    pub fn embeddings(&self, finding: &Finding) -> Result<Option<Embeddings>> {
-        let Some(sighting) = &finding.sighting else { return Ok(None) };
+    /// The views that a sighting rests on.
+    pub fn embeddings(&self, sighting: Option<&Sighting>) -> Result<Option<Embeddings>> {
+        let Some(sighting) = sighting else { return Ok(None) };
         Ok(self
             .dater
             .embedder
@@ -178,9 +176,9 @@ impl Library {
         let settings = self.settings(path);
         self.update(path, |old| {
             let old = old.filter(|old| old.settings == settings);
-            let photo = |stamp: &Option<Stamp>| stamp.as_ref().map(|stamp| stamp.photo);
+
             let glimpse = old
-                .filter(|old| photo(&old.stamp) == photo(&stamp))
+                .filter(|old| old.photo_stamp() == stamp.as_ref().map(|stamp| stamp.photo))
                 .map(|old| match (&old.finding.sighting, &finding.sighting) {
                     // A year typed into its sidecar makes it an anchor at once.
                     (Some(seen), None) => Glimpse::Seen(seen.clone()),

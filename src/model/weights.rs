@@ -173,7 +173,7 @@ mod tests {
     use candle_core::{DType, Device};
 
     use super::*;
-    use crate::{dating::head::dot, model::Model};
+    use crate::{dating::vector::dot, model::Model};
 
     /// The ops that a GPU runs, in its precision, on candle's CPU device.
     #[test]

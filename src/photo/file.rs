@@ -42,7 +42,7 @@ impl PhotoFile {
         Ok(Self { reader, header, fingerprint: None, opened })
     }
 
-    pub fn ensure_unchanged(&self) -> Result<(), PhotoError> {
+    fn ensure_unchanged(&self) -> Result<(), PhotoError> {
         if FileStamp::from(&self.reader.get_ref().metadata()?) != self.opened {
             return Err(PhotoError::Io(io::Error::other("it changed while it was read")));
         }
@@ -97,6 +97,9 @@ impl PhotoFile {
     /// The upright sRGB picture at its working size.
     pub fn decode(&mut self, budget: &MemoryBudget) -> Result<Picture, PhotoError> {
         self.reader.rewind()?;
-        contain(|| decode::decode(&mut self.reader, &self.header, budget))
+        let picture = contain(|| decode::decode(&mut self.reader, &self.header, budget))?;
+        // Otherwise the pixels of one version would be cached under the key of another.
+        self.ensure_unchanged()?;
+        Ok(picture)
     }
 }

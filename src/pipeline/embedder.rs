@@ -78,14 +78,7 @@ impl Embedder {
         views: Views,
         priority: Priority,
     ) -> Result<Embeddings, Failure> {
-        let key = photo.picture_key()?;
-        let decode = || {
-            let picture = photo.decode(&self.budget)?;
-            // Otherwise the pixels of one version would be cached under the key of another.
-            photo.ensure_unchanged()?;
-            Ok(picture)
-        };
-        self.through_cache(key, decode, views, priority)
+        self.through_cache(photo.picture_key()?, || Ok(photo.decode(&self.budget)?), views, priority)
     }
 
     fn through_cache(

@@ -31,7 +31,7 @@ use crate::{
         distribution::Distribution,
         outcome::{Answer, Finding, Glimpse, Status},
     },
-    photo::Stamp,
+    photo::{FileStamp, Stamp},
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -85,6 +85,16 @@ fn parse(json: &[u8]) -> Result<Record> {
 }
 
 impl Record {
+    pub fn photo_stamp(&self) -> Option<FileStamp> {
+        self.stamp.as_ref().map(|stamp| stamp.photo)
+    }
+
+    /// Its fingerprint, and the file as it was when that was taken.
+    pub fn hashed(&self) -> Option<(FileStamp, &str)> {
+        Some((self.photo_stamp()?, self.finding.fingerprint.as_str()))
+            .filter(|(_, fingerprint)| !fingerprint.is_empty())
+    }
+
     /// Whether a client would see no difference.
     fn reads_like(&self, other: &Self) -> bool {
         self.answer == other.answer && self.finding == other.finding

@@ -13,7 +13,7 @@ use super::{
 use crate::dating::{
     context::{ContextModel, Entry, FEATURE_COUNT, Look, Neighbourhood},
     distribution::Distribution,
-    head::combine,
+    vector::combine,
     years::Years,
 };
 
@@ -67,13 +67,13 @@ pub fn fit(archives: &[Vec<(&Example, Vec<f32>)>]) -> ContextModel {
 
     let cases = scenes(archives, &centre, |Scene { neighbourhood, year, weight, .. }| {
         let same_year = neighbourhood.same_year(&pair_weights);
-        // The opinions decide only as far as no anchor gives the very year.
-        let odds = neighbourhood.anchor_odds(&same_year)[(year - Years::MODEL.first) as usize];
+        let odds = neighbourhood.anchor_odds(&same_year);
         Case {
-            opinions: neighbourhood.opinions(&same_year).into(),
+            opinions: neighbourhood.opinions(&same_year, &odds).into(),
             features: Vec::new(),
             year,
-            weight: weight / (1.0 + odds),
+            // The opinions decide only as far as no anchor gives the very year.
+            weight: weight / (1.0 + odds[(year - Years::MODEL.first) as usize]),
         }
     });
     let opinion_weights = Parameters::initial(&cases[0]).fitted(&cases, 0.0).opinion_weights().to_vec();

@@ -10,7 +10,8 @@ use super::{
 };
 use crate::dating::{
     fitted::Fitted,
-    head::{Head, Mix, Scorer, add_scaled, combine, dot},
+    head::{Head, Mix, Scorer},
+    vector::{add_scaled, combine, dot},
     years::Years,
 };
 

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::dating::head::{add_scaled, dot};
+use crate::dating::vector::{add_scaled, dot};
 
 const MEMORY: usize = 12;
 const MAX_STEPS: usize = 400;

@@ -3,7 +3,7 @@
 use super::lbfgs;
 use crate::dating::{
     context::logistic,
-    head::{add_scaled, combine, dot},
+    vector::{add_scaled, combine, dot},
 };
 
 pub struct Sample<F> {

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::dating::{distribution::gaussian, head::combine, years::Years};
+use crate::dating::{distribution::gaussian, vector::combine, years::Years};
 
 const TEMPLATES: [&str; 4] =
     ["a photo taken in {}", "a photograph from the year {}", "{}", "a family snapshot, {}"];

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::lbfgs;
 use crate::dating::{
     distribution::{bell, gaussian},
-    head::{add_scaled, combine, dot},
+    vector::{add_scaled, combine, dot},
     years::Years,
 };
 

@@ -71,8 +71,15 @@ impl<'a> Workshop<'a> {
         Ok((examples, failures))
     }
 
+    /// Like [`Self::embed_examples`], with all that a fit needs.
+    pub fn embed_for_fitting(&self, manifest: Manifest) -> Result<(Vec<Example>, usize)> {
+        let (mut examples, failures) = self.embed_examples(manifest, Views::All)?;
+        self.add_negatives(&mut examples)?;
+        Ok((examples, failures))
+    }
+
     /// Gives some of the examples their `altered` frames.
-    pub fn add_negatives(&self, examples: &mut [Example]) -> Result<()> {
+    fn add_negatives(&self, examples: &mut [Example]) -> Result<()> {
         let step = examples.len().div_ceil(MOST_NEGATIVES).max(1);
         let chosen: Vec<_> = examples
             .iter()

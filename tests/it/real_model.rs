@@ -7,7 +7,7 @@ use std::{
 };
 
 use photodated::{
-    dating::{head::dot, tiling},
+    dating::{tiling, vector::dot},
     model::{DeviceChoice, Model, Weights},
     photo::{MemoryBudget, PhotoFile},
 };

@@ -43,7 +43,7 @@ pub async fn run(mut client: Client, arguments: &Arguments) -> Result<()> {
     let mut request = v1::ListPhotosRequest {
         page_size: PAGE_SIZE,
         page_token: String::new(),
-        folder: arguments.folder.as_deref().map(crate::absolute).transpose()?.unwrap_or_default().0,
+        folder: crate::folder_filter(arguments.folder.as_deref())?,
         statuses: arguments.status.iter().map(|status| (*status).into()).collect(),
         years: arguments.years.map(crate::year_range),
         min_confidence: arguments.min_confidence,

@@ -120,6 +120,11 @@ fn absolute(path: &Path) -> Result<(String, Vec<u8>)> {
     Ok(encode_path(&std::path::absolute(path)?))
 }
 
+/// Empty means everywhere.
+fn folder_filter(folder: Option<&Path>) -> Result<String> {
+    Ok(folder.map(absolute).transpose()?.unwrap_or_default().0)
+}
+
 fn year_range((first, last): (i32, i32)) -> v1::YearRange {
     v1::YearRange { first: Some(first), last: Some(last) }
 }

@@ -18,7 +18,7 @@ pub struct Arguments {
 }
 
 pub async fn run(mut client: Client, arguments: &Arguments) -> Result<()> {
-    let folder = arguments.folder.as_deref().map(crate::absolute).transpose()?.unwrap_or_default().0;
+    let folder = crate::folder_filter(arguments.folder.as_deref())?;
     let response = client.list_questions(v1::ListQuestionsRequest { limit: arguments.limit, folder }).await?;
     writeln!(io::stdout(), "SETTLES  {}", report::TABLE_HEADER)?;
     for question in response.into_inner().questions {

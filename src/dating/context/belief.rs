@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use super::{ContextModel, Neighbourhood};
 use crate::dating::{
     distribution::{Distribution, gaussian},
-    head::{add_scaled, combine, dot},
+    vector::{add_scaled, combine, dot},
     years::Years,
 };
 
@@ -70,8 +70,8 @@ impl Neighbourhood<'_> {
         odds
     }
 
-    /// Each is one logit a year.
-    pub fn opinions(&self, same_year: &[f32]) -> [Vec<f32>; OPINION_COUNT] {
+    /// Each is one logit a year. `odds` are those of [`Self::anchor_odds`].
+    pub fn opinions(&self, same_year: &[f32], odds: &[f32]) -> [Vec<f32>; OPINION_COUNT] {
         let own = &self.own().logs;
         // Squared, so that many unlikely companions do not add up to a likely one.
         let company: f32 = same_year.iter().map(|chance| chance * chance).sum();
@@ -81,7 +81,6 @@ impl Neighbourhood<'_> {
         }
         let anchors =
             || self.anchors.iter().map(|(look, year, likeness)| (*look, index(*year), likeness.max(0.0)));
-        let odds = self.anchor_odds(same_year);
         [
             own.clone(),
             // The occasion moves the estimate, and sharpens it.
@@ -130,9 +129,11 @@ impl Neighbourhood<'_> {
         if self.album.len() == 1 && self.anchors.is_empty() {
             return self.own().distribution.clone();
         }
-        let smooth =
-            Distribution::from_logits(&combine(&model.opinion_weights, &self.opinions(same_year)), allowed);
         let odds = self.anchor_odds(same_year);
+        let smooth = Distribution::from_logits(
+            &combine(&model.opinion_weights, &self.opinions(same_year, &odds)),
+            allowed,
+        );
         smooth.reweighted(|year, share| if allowed.contains(year) { share + odds[index(year)] } else { 0.0 })
     }
 }

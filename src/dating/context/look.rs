@@ -2,7 +2,7 @@
 
 use crate::dating::{
     distribution::{CLOSE_YEARS, Distribution},
-    head::dot,
+    vector::dot,
     years::Years,
 };
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Look;
 use crate::dating::{
-    head::{add_scaled, dot},
+    vector::{add_scaled, dot},
     years::Years,
 };
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{ContextModel, Neighbourhood, names::Hint};
+use super::{ContextModel, Neighbourhood, names::Hint, occasion::Member};
 use crate::dating::{
     distribution::{Distribution, Estimate},
     years::Years,
@@ -64,7 +64,14 @@ impl Neighbourhood<'_> {
     pub(super) fn posterior(&self, model: &ContextModel, names: &[Named], allowed: Years) -> Posterior {
         let same_year = self.same_year(&model.pair_weights);
         let mut distribution = self.belief(model, &same_year, allowed);
-        let mut evidence = self.evidence(&same_year);
+        let occasion: Vec<&Member> = self
+            .others()
+            .zip(&same_year)
+            .filter(|(_, chance)| **chance >= SAME_OCCASION)
+            .map(|((_, other), _)| other)
+            .collect();
+        let mates = occasion.iter().filter(|other| other.years.is_none()).map(|other| other.index);
+        let mut evidence = self.evidence(&same_year, &occasion, mates.clone().count());
         if let Some((_, year, _)) = self
             .anchors
             .first()
@@ -87,12 +94,10 @@ impl Neighbourhood<'_> {
         }
 
         let estimate = distribution.estimate();
-        let undated = || self.others().zip(&same_year).filter(|((_, other), _)| other.years.is_none());
-        let mates =
-            undated().filter(|(_, chance)| **chance >= SAME_OCCASION).map(|((_, other), _)| other.index);
+        let undated = self.others().zip(&same_year).filter(|((_, other), _)| other.years.is_none());
         Posterior {
             worth: distribution.mean_distance(estimate.year)
-                * (1.0 + undated().map(|(_, chance)| chance).sum::<f32>()),
+                * (1.0 + undated.map(|(_, chance)| chance).sum::<f32>()),
             mates: mates.clone().count(),
             first_of_occasion: mates.fold(self.album[self.position].index, usize::min),
             refined: Refined { estimate, evidence, is_confirmed: false },
@@ -100,23 +105,20 @@ impl Neighbourhood<'_> {
         }
     }
 
-    fn evidence(&self, same_year: &[f32]) -> Vec<String> {
+    fn evidence(&self, same_year: &[f32], occasion: &[&Member], mates: usize) -> Vec<String> {
         let alone = self.own().distribution.estimate();
         let mut lines =
             vec![format!("the pixels alone say {} ({}-{})", alone.year, alone.earliest, alone.latest)];
-        let occasion = self
-            .others()
-            .zip(same_year)
-            .filter(|(_, chance)| **chance >= SAME_OCCASION)
-            .map(|((_, other), _)| other.years);
-        match occasion.clone().filter(Option::is_none).count() {
+        match mates {
             0 if same_year.iter().any(|chance| *chance >= SAME_OCCASION / 5.0) => {
                 lines.push("photos in its folder that may be of its time".into())
             }
             0 => {}
             mates => lines.push(format!("{} of the same occasion", count(mates, "other photo"))),
         }
-        if let Some((number, years)) = span(occasion.flatten().map(Years::middle)) {
+        if let Some((number, years)) =
+            span(occasion.iter().filter_map(|other| other.years).map(Years::middle))
+        {
             lines.push(format!("{} of the same occasion: {years}", count(number, "dated photo")));
         }
         match span(self.anchors.iter().filter(|(.., likeness)| *likeness >= ALIKE).map(|(_, year, _)| *year))

@@ -149,8 +149,8 @@ impl Archive {
     pub fn step_to(&mut self, path: &Path, model: &ContextModel, looks: Looks) -> Vec<Update> {
         self.spread_changes();
         let place = Place::new(path);
-        let sources = self.sources(&place).into_iter().chain([place]);
-        let due: Vec<Place> = sources.filter(|source| self.schedule.contains(source)).collect();
+        let sources = self.sources(&place).chain([&place]);
+        let due: Vec<Place> = sources.filter(|source| self.schedule.contains(source)).cloned().collect();
         due.iter().flat_map(|source| self.compute(source, 1, model, looks)).collect()
     }
 

@@ -13,19 +13,13 @@ impl Archive {
     pub(super) fn updates(&self, mut affected: BTreeSet<Place>) -> Vec<Update> {
         let pictures: HashSet<_> =
             affected.iter().filter_map(|place| Some(self.entries.get(place)?.picture)).collect();
-        // The last copy to be computed answers for all. It is most likely at the end.
-        let is_complete =
-            |copies: &&BTreeSet<Place>| !copies.iter().rev().any(|copy| self.schedule.contains(copy));
-        let (complete, waiting): (Vec<_>, Vec<_>) =
-            pictures.iter().filter_map(|picture| self.undated_copies.get(picture)).partition(is_complete);
-        affected.retain(|place| {
-            self.representative(place) != *place || !waiting.iter().any(|copies| copies.contains(place))
-        });
+        // The last copy to be computed answers for all.
+        let complete = pictures
+            .iter()
+            .filter_map(|picture| self.undated_copies.get(picture))
+            .filter(|copies| self.are_computed(copies.iter()));
         affected.extend(
-            complete
-                .into_iter()
-                .flatten()
-                .flat_map(|copy| copy.files_of_print().into_iter().chain([copy.clone()])),
+            complete.flatten().flat_map(|copy| copy.files_of_print().into_iter().chain([copy.clone()])),
         );
         let mut best_copies = HashMap::new();
         affected.iter().filter_map(|place| self.update(place, &mut best_copies)).collect()
@@ -47,17 +41,18 @@ impl Archive {
     }
 
     /// The copies of an undated print, the surest of which answers for all.
-    pub(super) fn sources(&self, place: &Place) -> Vec<Place> {
-        let Some(print) =
-            self.entries.get(&self.representative(place)).filter(|print| print.role == Role::Undated)
-        else {
-            return Vec::new();
-        };
-        self.undated_copies[&print.picture]
-            .iter()
-            .filter(|copy| self.entries[*copy].allowed == print.allowed)
-            .cloned()
-            .collect()
+    pub(super) fn sources(&self, place: &Place) -> impl DoubleEndedIterator<Item = &Place> + Clone + use<'_> {
+        let print = self.entries.get(&self.representative(place)).filter(|print| print.role == Role::Undated);
+        print.into_iter().flat_map(|print| {
+            self.undated_copies[&print.picture]
+                .iter()
+                .filter(|copy| self.entries[*copy].allowed == print.allowed)
+        })
+    }
+
+    /// Looks from the end, since places are computed in order.
+    fn are_computed<'a>(&self, places: impl DoubleEndedIterator<Item = &'a Place>) -> bool {
+        !places.rev().any(|place| self.schedule.contains(place))
     }
 
     fn update(&self, place: &Place, best_copies: &mut HashMap<Entry, Option<Place>>) -> Option<Update> {
@@ -85,12 +80,9 @@ impl Archive {
                     .get(source)
                     .map_or(-1.0, |computed| computed.posterior.refined.estimate.confidence)
             };
-            let is_settled = !sources.iter().any(|source| self.schedule.contains(source));
-            sources
-                .into_iter()
-                .rev()
-                .max_by(|one, other| confidence(one).total_cmp(&confidence(other)))
-                .filter(|_| is_settled)
+            let surest =
+                || sources.clone().rev().max_by(|one, other| confidence(one).total_cmp(&confidence(other)));
+            self.are_computed(sources.clone()).then(surest).flatten().cloned()
         });
         let Some((source, computed)) = self.computed.get_key_value(best.as_ref()?) else {
             return Some(Update {
